@@ -15,8 +15,8 @@ import numpy as np
 
 from boostdrift.comparison.statistics import Evidence, judge, looks
 from boostdrift.models.metrics import metric_named
-from boostdrift.running.bench import Bench
-from boostdrift.running.plans import plan_cases
+from boostdrift.pipeline.jobs import JobFactory
+from boostdrift.pipeline.plans import plan_cases
 from boostdrift.running.runner import Runner
 from boostdrift.settings.options import CompareOptions
 from boostdrift.settings.project import Project
@@ -41,10 +41,10 @@ OPTIONS = CompareOptions()
 
 
 class Pool:
-    def __init__(self, bench, runner, case_id, params):
-        case = bench.case(case_id)
-        case, plan = replace(case, params=case.params | params), plan_cases(bench, [case_id], [])
-        jobs = [[bench.job(case, split)] * SEEDS for split in range(1, SPLITS + 1)]
+    def __init__(self, factory, runner, case_id, params):
+        case = factory.case(case_id)
+        case, plan = replace(case, params=case.params | params), plan_cases(factory, [case_id], [])
+        jobs = [[factory.job(case, split)] * SEEDS for split in range(1, SPLITS + 1)]
         environment = plan.environment()
         tasks = [
             plan.task(
@@ -54,7 +54,7 @@ class Pool:
             for n, job in enumerate(row)
         ]
         predictions = [fit.predictions for fit in runner.run(case_id, tasks)]
-        self.table = bench.table(case.data)
+        self.table = factory.table(case.data)
         self.metric = metric_named(case.metric, self.table.schema.task)
         self.rows = [row[0].sample.test for row in jobs]
         self.plain = self.scored(predictions)
@@ -85,8 +85,8 @@ class Pool:
 def main():
     project, rng = Project(), np.random.default_rng(0)
     with TemporaryDirectory() as folder, Runner(project.params.run, remember=True) as runner:
-        bench = Bench.apart(project, Path(folder))
-        pools = {name: Pool(bench, runner, name, x) for name, x in (CALIFORNIA | SMALL).items()}
+        factory = JobFactory.apart(project, Path(folder))
+        pools = {name: Pool(factory, runner, name, x) for name, x in (CALIFORNIA | SMALL).items()}
     alarms = np.zeros(CHECKS, bool)
     for name, pool in pools.items():
         verdicts, counts = zip(*(pool.verdict(rng, pool.plain) for _ in range(CHECKS)), strict=True)

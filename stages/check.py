@@ -2,9 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from boostdrift.running.bench import Bench
-from boostdrift.running.checking import check_settings
-from boostdrift.running.plans import STAGES, plan_stage
+from boostdrift.pipeline.checking import check_settings
+from boostdrift.pipeline.jobs import JobFactory
+from boostdrift.pipeline.plans import STAGES, plan_stage
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
 
@@ -12,7 +12,9 @@ from boostdrift.support import archive, layout
 def main() -> None:
     project = Project()
     with ThreadPoolExecutor() as beside:
-        plans = beside.submit(lambda bench: [plan_stage(bench, x) for x in STAGES], Bench(project))
-        check_settings(Bench(project), list(project.cases))
+        plans = beside.submit(
+            lambda factory: [plan_stage(factory, x) for x in STAGES], JobFactory(project)
+        )
+        check_settings(JobFactory(project), list(project.cases))
     for stage, plan in zip(STAGES, plans.result(), strict=True):
         archive.save(layout.plan(stage), plan)

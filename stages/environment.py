@@ -1,6 +1,6 @@
 """Check params.yaml, and record the versions and code that later stages depend on."""
 
-from boostdrift.running.recording import departures_from_pins, record
+from boostdrift.pipeline.versions import departures_from_pins, record
 from boostdrift.settings.project import Project
 from boostdrift.support import layout
 from boostdrift.support.files import write_json

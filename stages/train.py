@@ -1,9 +1,9 @@
 """Fit the cases and probes of one plan."""
 
 from boostdrift.models.predictor import save_model
-from boostdrift.running.plans import Plan
+from boostdrift.pipeline.plans import Plan
+from boostdrift.pipeline.training import carry_out
 from boostdrift.running.runner import Runner
-from boostdrift.running.training import carry_out
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
 from boostdrift.support.files import write

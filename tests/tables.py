@@ -4,7 +4,7 @@ import numpy as np
 
 from boostdrift.data.splits import Draw, draw_sample
 from boostdrift.data.table import Column, Schema, Table
-from boostdrift.fitting.fit import Room, run_fit
+from boostdrift.fitting.fit import Context, run_fit
 from boostdrift.fitting.messages import FitJob
 from boostdrift.settings.datasets import Split
 
@@ -37,4 +37,4 @@ def job_for(table, recipe, **options):
 
 
 def fit(table, job, cores=1, journal=None):
-    return run_fit(job, table, Room("test", cores, journal))
+    return run_fit(job, table, Context("test", cores, journal))

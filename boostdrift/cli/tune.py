@@ -5,13 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from boostdrift.models import adapter_for
+from boostdrift.pipeline.checking import check_settings
+from boostdrift.pipeline.jobs import JobFactory
+from boostdrift.pipeline.plans import plan_cases
+from boostdrift.pipeline.results import Result
+from boostdrift.pipeline.training import carry_out
 from boostdrift.report.metrics import rounded
-from boostdrift.running.bench import Bench
-from boostdrift.running.checking import check_settings
-from boostdrift.running.plans import plan_cases
-from boostdrift.running.results import Result
 from boostdrift.running.runner import Runner
-from boostdrift.running.training import carry_out
 from boostdrift.settings.cases import Case
 from boostdrift.settings.project import Project
 from boostdrift.settings.selection import is_selected
@@ -26,12 +26,12 @@ def run_requested(only: list[str]) -> None:
     if not ids:
         raise UserError("no case with `when: tune` in params.yaml is selected.")
     with TemporaryDirectory() as folder, Runner(project.params.run, remember=True) as runner:
-        bench = Bench.apart(project, Path(folder))
-        check_settings(bench, ids)
+        factory = JobFactory.apart(project, Path(folder))
+        check_settings(factory, ids)
         for case_id in ids:
-            plan = plan_cases(bench, [case_id], [])
+            plan = plan_cases(factory, [case_id], [])
             result = carry_out(plan, runner, case_id).results.cases[case_id][0]
-            _report(case_id, bench.case(case_id), result)
+            _report(case_id, factory.case(case_id), result)
 
 
 def _report(case_id: str, case: Case, result: Result) -> None:

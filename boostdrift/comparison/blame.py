@@ -20,7 +20,7 @@ def assign_blame(pairs: list[Pair], old: Side, new: Side, runner: Runner) -> Non
     @cache
     def upgraded_alone(package: str) -> Side | None:
         try:
-            side = Side(old.bench, old.resolution.then([new.resolution.pin(package)]))
+            side = Side(old.factory, old.resolution.then([new.resolution.pin(package)]))
             side.environment.interpreter()
         except UserError:
             return None

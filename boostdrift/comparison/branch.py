@@ -9,7 +9,7 @@ from boostdrift.comparison.resolving import resolve
 from boostdrift.comparison.sides import Side, wish_of
 from boostdrift.comparison.tables import SharedTables
 from boostdrift.comparison.upgrades import judge_upgrade
-from boostdrift.running.own_code import own_files
+from boostdrift.pipeline.own_code import own_files
 from boostdrift.settings.pins import is_fixed
 from boostdrift.settings.project import Project
 from boostdrift.support.errors import UserError
@@ -51,7 +51,7 @@ def _sides(
     old, new = (
         # The pins under review must hold exactly; others may give way to them.
         Side(
-            tables.bench(project),
+            tables.factory(project),
             resolve(wish.plus(wish.preferred[x] for x in differing if x in wish.preferred)),
         )
         for project, wish in ((old_project, old_wish), (new_project, new_wish))

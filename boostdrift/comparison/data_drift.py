@@ -22,9 +22,11 @@ def data_notes(old: Side, new: Side, names: list[str], runner: Runner) -> Iterat
     for name in names:
         settings = new.project.datasets[name]
         generated = settings if isinstance(settings, Generated) else None
-        job = DataJob(table=new.bench.table(name).digest, generated=generated, rule=settings.split)
+        job = DataJob(
+            table=new.factory.table(name).digest, generated=generated, rule=settings.split
+        )
         groups.append(
-            [side.errand(job, new.bench.table_path(name), PLAINEST) for side in (old, new)]
+            [side.errand(job, new.factory.table_path(name), PLAINEST) for side in (old, new)]
         )
     for name, (before, after) in zip(names, run_groups(runner, "Data", groups), strict=True):
         if isinstance(before, dict) and isinstance(after, dict):

@@ -16,10 +16,10 @@ from boostdrift.comparison.tables import SharedTables
 from boostdrift.comparison.upgrades import version_changes
 from boostdrift.fitting.messages import Failure, Fit
 from boostdrift.models import LIBRARIES
+from boostdrift.pipeline.results import score
 from boostdrift.probes.bank import probes_of
 from boostdrift.probes.tables import ProbeTables
 from boostdrift.running.libraries import library_name
-from boostdrift.running.results import score
 from boostdrift.running.runner import Runner
 from boostdrift.settings.cases import Recipe
 from boostdrift.settings.project import Project
@@ -43,7 +43,7 @@ class Survey:
         self.package, self.pins = canonicalize_name(package), list(map(parse_pin, from_pins))
         self.tables = ProbeTables(scratch)
         wish = wish_of(project, python).plus(self.pins)
-        self.base = Side(SharedTables(scratch).bench(project), resolve(wish))
+        self.base = Side(SharedTables(scratch).factory(project), resolve(wish))
         self.ids = [
             k
             for k, case in project.checked_cases.items()
@@ -60,7 +60,7 @@ class Survey:
         self.visited: dict[str, Visit | str] = {}
 
     def run(self, first: str, last: str, bisect: bool) -> History:
-        wish, bench = self.base.resolution.wish, self.base.bench
+        wish, factory = self.base.resolution.wish, self.base.factory
         versions = releases_between(self.package, first, last, wish.index_options)
         with self.runner:
             if bisect:
@@ -68,7 +68,7 @@ class Survey:
             else:
                 for version in versions:
                     self._is_usable(version)
-        metrics = {case_id: str(bench.case(case_id).metric) for case_id in self.ids}
+        metrics = {case_id: str(factory.case(case_id).metric) for case_id in self.ids}
         history, previous = History(self.package, wish.python[1], bisect, metrics), None
         for version in filter(self.visited.__contains__, versions):
             history.releases.append(self._release(version, previous))
@@ -90,19 +90,22 @@ class Survey:
         return isinstance(self.visited[version], Visit)
 
     def _visit(self, version: str) -> Visit:
-        bench, pin = self.base.bench, parse_pin(f"{self.package}=={version}")
-        side = Side(bench, self.base.resolution.then([*self.pins, pin]))
-        cases = [bench.case(case_id) for case_id in self.ids]
-        jobs = [bench.job(case) for case in cases]
+        factory, pin = self.base.factory, parse_pin(f"{self.package}=={version}")
+        side = Side(factory, self.base.resolution.then([*self.pins, pin]))
+        cases = [factory.case(case_id) for case_id in self.ids]
+        jobs = [factory.job(case) for case in cases]
         groups = [
-            [side.task(job, bench.table_path(x.data)) for job, x in zip(jobs, cases, strict=True)],
+            [
+                side.task(job, factory.table_path(x.data))
+                for job, x in zip(jobs, cases, strict=True)
+            ],
             [probe_task(side, probe, self.tables) for probe in self.probes],
         ]
         fits, probes = run_groups(self.runner, str(pin), groups)
         if all(isinstance(outcome, Failure) for outcome in fits + probes):
             raise UserError(f"nothing runs under it. {(fits + probes)[0].message}")
         scores = {
-            case_id: score(job, fit, bench.table(case.data)).scores["test"]
+            case_id: score(job, fit, factory.table(case.data)).scores["test"]
             for case_id, case, job, fit in zip(self.ids, cases, jobs, fits, strict=True)
             if isinstance(fit, Fit)
         }

@@ -8,7 +8,7 @@ from boostdrift.comparison.pairs import Pair
 from boostdrift.comparison.probing import differ
 from boostdrift.comparison.sides import Side
 from boostdrift.comparison.tables import SharedTables
-from boostdrift.running.cases import with_defaults
+from boostdrift.pipeline.cases import with_defaults
 
 
 def pair_cases(old: Side, new: Side) -> Iterator[Pair]:

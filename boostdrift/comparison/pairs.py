@@ -31,7 +31,7 @@ class Pair:
         return self.old_id if side is self.old else self.finding.id
 
     def job(self, side: Side, replicate: int = 0) -> FitJob:
-        return side.bench.job(side.bench.case(self.id_on(side)), replicate)
+        return side.factory.job(side.factory.case(self.id_on(side)), replicate)
 
     def plain_task(self, side: Side, job: FitJob) -> Task:
         return side.task(job, self.table_path)
@@ -56,15 +56,15 @@ class Pair:
 
     @property
     def data(self) -> str:
-        return self.new.bench.case(self.finding.id).data
+        return self.new.factory.case(self.finding.id).data
 
     @property
     def table_path(self) -> Path:
-        return self.new.bench.table_path(self.data)
+        return self.new.factory.table_path(self.data)
 
     @cached_property
     def table(self) -> Table:
-        return self.new.bench.table(self.data)
+        return self.new.factory.table(self.data)
 
     @property
     def rule(self) -> Split:
@@ -72,7 +72,7 @@ class Pair:
 
     @cached_property
     def metric(self) -> Metric:
-        return metric_named(self.new.bench.case(self.finding.id).metric, self.table.schema.task)
+        return metric_named(self.new.factory.case(self.finding.id).metric, self.table.schema.task)
 
     def explain(self, fit: Fit, replicate: int = 0) -> tuple[float, Array]:
         rows, weights = self.job(self.new, replicate).sample.test, self.table.weights

@@ -81,7 +81,7 @@ def _subjects(
             yield name, plain, tables.path(probe.table)
     for pair in pairs:
         job = pair.job(old)
-        if new.bench.case(pair.finding.id).save_model and differ(old, new, job.recipe):
+        if new.factory.case(pair.finding.id).save_model and differ(old, new, job.recipe):
             adapter, params = adapter_for(job.recipe.model), job.recipe.params
             if isinstance(first_of(params, adapter.rounds_names), int):
                 params = adapter.with_rounds(params, min(adapter.rounds(params), ROUNDS))

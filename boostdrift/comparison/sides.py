@@ -11,12 +11,12 @@ from packaging.requirements import Requirement
 from boostdrift.comparison.resolving import Resolution, Wish, by_library, with_extras
 from boostdrift.fitting.messages import FitJob, Job
 from boostdrift.models import LIBRARIES
+from boostdrift.pipeline.cases import with_defaults
+from boostdrift.pipeline.jobs import JobFactory
+from boostdrift.pipeline.own_code import own_code
 from boostdrift.running import code, libraries
-from boostdrift.running.bench import Bench
-from boostdrift.running.cases import with_defaults
 from boostdrift.running.costs import estimated_cost
 from boostdrift.running.environment import Environment
-from boostdrift.running.own_code import own_code
 from boostdrift.running.runner import Task
 from boostdrift.running.venvs import find_python
 from boostdrift.settings.cases import Recipe
@@ -51,7 +51,7 @@ def wish_of(project: Project, python: str | None) -> Wish:
 
 @dataclass
 class Side:
-    bench: Bench
+    factory: JobFactory
     resolution: Resolution
 
     def __post_init__(self) -> None:
@@ -59,7 +59,7 @@ class Side:
 
     @property
     def project(self) -> Project:
-        return self.bench.project
+        return self.factory.project
 
     @cached_property
     def own_package(self) -> Path | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from boostdrift.comparison.revisions import pointer_differs
 from boostdrift.data.sources import make_table
-from boostdrift.running.bench import Bench
+from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.settings.datasets import Split
 from boostdrift.settings.project import Project
 from boostdrift.settings.tables import UserTable
@@ -20,8 +20,8 @@ class SharedTables:
         self.lent: list[Path] = []
         self._origins: dict[tuple[Path, str], str] = {}
 
-    def bench(self, project: Project) -> Bench:
-        return Bench(project, lambda name: self._path(project, name))
+    def factory(self, project: Project) -> JobFactory:
+        return JobFactory(project, lambda name: self._path(project, name))
 
     def origin(self, project: Project, name: str) -> str:
         """A digest of what a table is made from, which spares making it."""

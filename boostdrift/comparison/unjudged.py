@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from boostdrift.comparison.sides import Side
+from boostdrift.pipeline.own_code import own_code
 from boostdrift.running.libraries import is_custom, library_name
-from boostdrift.running.own_code import own_code
 from boostdrift.settings.pins import is_fixed
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError

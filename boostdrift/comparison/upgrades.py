@@ -24,8 +24,8 @@ def try_pins(
     project, tables = Project(), SharedTables(scratch)
     new_pins, old_pins = list(map(parse_pin, pins)), list(map(parse_pin, from_pins))
     wish = wish_of(project, python).plus(old_pins)
-    bench, before = tables.bench(project), resolve(wish)
-    old, new = Side(bench, before), Side(bench, before.then([*old_pins, *new_pins]))
+    factory, before = tables.factory(project), resolve(wish)
+    old, new = Side(factory, before), Side(factory, before.then([*old_pins, *new_pins]))
     refuse_unknown_start(old, new, by_library(new_pins), "Name the one in use with --from.")
     return judge_upgrade(old, new, only, tables)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from boostdrift.data.table import EVERY_ROW, Table
 from boostdrift.fitting.failures import last_line
-from boostdrift.fitting.fit import Room, prepare
+from boostdrift.fitting.fit import Context, prepare
 from boostdrift.fitting.messages import CheckJob, Objection
 from boostdrift.fitting.training import Training
 from boostdrift.models.adapter import Params
@@ -14,7 +14,7 @@ from boostdrift.settings.cases import Recipe
 from boostdrift.support.errors import nearest
 
 
-def run_check(job: CheckJob, table: Table, _room: Room) -> Objection | None:
+def run_check(job: CheckJob, table: Table, _context: Context) -> Objection | None:
     training = prepare(job.recipe, table, job.rows, threads=1)[0]
     objections = (_object(training, params) for params in _variants(job.recipe))
     return next(filter(None, objections), None)

@@ -22,7 +22,7 @@ from boostdrift.support.archive import Array
 
 
 @dataclass(frozen=True)
-class Room:
+class Context:
     """Where and when a job runs. None of it can change the job's result."""
 
     run: str
@@ -32,7 +32,7 @@ class Room:
 
 def prepare(recipe: Recipe, table: Table, train: Array, threads: int) -> tuple[Training, Encoding]:
     adapter, schema = adapter_for(recipe.model), table.schema
-    encoding = Encoding.learn(table, train, adapter.diet, recipe.categories)
+    encoding = Encoding.learn(table, train, adapter.input_support, recipe.categories)
 
     def rows(positions: Array | slice) -> Any:
         return encoding.labelled(table, train[positions])
@@ -40,10 +40,10 @@ def prepare(recipe: Recipe, table: Table, train: Array, threads: int) -> tuple[T
     return Training(adapter, recipe, schema.task, schema.classes, rows, threads), encoding
 
 
-def run_fit(job: FitJob, table: Table, room: Room) -> Fit:
+def run_fit(job: FitJob, table: Table, context: Context) -> Fit:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        fit = fit_model(job, table, room)[0]
+        fit = fit_model(job, table, context)[0]
     assert fit.measured
     fit.measured.warnings.extend(sorted({f"{w.category.__name__}: {w.message}" for w in caught}))
     for predicted in (fit.predictions, fit.validation_predictions):
@@ -51,12 +51,12 @@ def run_fit(job: FitJob, table: Table, room: Room) -> Fit:
     return fit
 
 
-def fit_model(job: FitJob, table: Table, room: Room) -> tuple[Fit, Any]:
+def fit_model(job: FitJob, table: Table, context: Context) -> tuple[Fit, Any]:
     sample, recipe, table = job.sample, job.recipe, job.sample.applied_to(table)
     training, encoding = prepare(recipe, table, sample.train, job.threads)
     adapter, started = training.adapter, time.process_time()
 
-    searched = search(training, sample.folds, job.metric, room.cores, room.journal)
+    searched = search(training, sample.folds, job.metric, context.cores, context.journal)
     params = searched.winner.params if searched else {}
     stop = stopped = on_validation = None
     if recipe.early_stopping and sample.validation:
@@ -82,7 +82,7 @@ def fit_model(job: FitJob, table: Table, room: Room) -> tuple[Fit, Any]:
     files = {suffix: storage.to_bytes(adapter, estimator, suffix) for suffix in job.formats}
     fit = Fit(
         predictions=predictions,
-        measured=Measured(fit_seconds, predict_seconds, None, [], room.run),
+        measured=Measured(fit_seconds, predict_seconds, None, [], context.run),
         stop=stop,
         validation_predictions=on_validation,
         search=searched,
@@ -119,7 +119,7 @@ def _described(fit: Fit, training: Training, estimator: Any, params: Params) -> 
     )
 
 
-def run_load(job: LoadJob, table: Table, _room: Room) -> Fit:
+def run_load(job: LoadJob, table: Table, _context: Context) -> Fit:
     adapter, task = adapter_for(job.model), table.schema.task
     estimator = storage.from_bytes(adapter, job.saved, job.suffix, task)
     features = job.encoding.features(job.sample.applied_to(table), job.sample.test)

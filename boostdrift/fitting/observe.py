@@ -9,9 +9,9 @@ from boostdrift.data.generators import generate
 from boostdrift.data.splits import Draw, draw_sample
 from boostdrift.data.table import Table
 from boostdrift.fitting.explain import settings_of
-from boostdrift.fitting.fit import Room, fit_model, prepare
+from boostdrift.fitting.fit import Context, fit_model, prepare
 from boostdrift.fitting.messages import DataJob, Fit, ProbeJob
-from boostdrift.models.encoding import Diet, Encoding
+from boostdrift.models.encoding import Encoding, InputSupport
 from boostdrift.support import archive
 from boostdrift.support.archive import Array
 
@@ -25,12 +25,12 @@ TWISTS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def run_probe(job: ProbeJob, table: Table, room: Room) -> Fit:
+def run_probe(job: ProbeJob, table: Table, context: Context) -> Fit:
     if job.observe == "folds":
         return Fit(predictions=_folds(job, table))
     if job.observe in ("plain call", "pipeline", "own scorer"):
         return _fit_directly(job, table)
-    fit, estimator = fit_model(job, table, room)
+    fit, estimator = fit_model(job, table, context)
     training, encoding = prepare(job.recipe, table, job.sample.train, threads=1)
     adapter, observed = training.adapter, fit.predictions
     if job.twist:
@@ -48,7 +48,7 @@ def run_probe(job: ProbeJob, table: Table, room: Room) -> Fit:
     return Fit(predictions=observed, settings=settings_of(adapter, estimator))
 
 
-def run_data(job: DataJob, table: Table, _room: Room) -> dict[str, str]:
+def run_data(job: DataJob, table: Table, _context: Context) -> dict[str, str]:
     """Digests of what this environment's NumPy and scikit-learn would make."""
     draw = Draw(train_rows=1, noise_columns=1) if table.schema.classes is None else Draw()
     draws = [draw, Draw(validation=True)] if job.rule.method != "none" else []
@@ -74,7 +74,7 @@ def _fit_directly(job: ProbeJob, table: Table) -> Fit:
     from sklearn.preprocessing import StandardScaler
 
     training = prepare(job.recipe, table, job.sample.train, threads=1)[0]
-    encoding = Encoding.learn(table, job.sample.train, Diet(), None)
+    encoding = Encoding.learn(table, job.sample.train, InputSupport(), None)
     rows, estimator = encoding.labelled(table, job.sample.train), training.build({})
     if job.observe == "own scorer":
         searcher = GridSearchCV(estimator, {"max_depth": [2, 4]}, cv=2, refit=False)

@@ -17,10 +17,10 @@ from boostdrift.data.table import Table
 from boostdrift.fitting import messages
 from boostdrift.fitting.check import run_check
 from boostdrift.fitting.failures import failure_of
-from boostdrift.fitting.fit import Room, run_fit, run_load
+from boostdrift.fitting.fit import Context, run_fit, run_load
 from boostdrift.fitting.observe import run_data, run_probe
 
-HANDLERS: dict[type, Callable[[Any, Table, Room], object]] = {
+HANDLERS: dict[type, Callable[[Any, Table, Context], object]] = {
     messages.FitJob: run_fit,
     messages.ProbeJob: run_probe,
     messages.CheckJob: run_check,
@@ -66,8 +66,8 @@ def _answer(
         if failure := _import_failure(module):
             return failure
     try:
-        room = Room(run, cores, Path(journal) if journal else None)
-        return HANDLERS[type(job)](job, open_table(Path(table)), room)
+        context = Context(run, cores, Path(journal) if journal else None)
+        return HANDLERS[type(job)](job, open_table(Path(table)), context)
     except (Exception, SystemExit) as error:
         return failure_of(error)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from boostdrift.data.table import Task
-from boostdrift.models.encoding import Diet, Labelled
+from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
 from boostdrift.support.records import Record
@@ -53,7 +53,7 @@ class Adapter(ABC):
     """Fits and predicts through the library's scikit-learn interface. It never scores."""
 
     library: str
-    diet = Diet()
+    input_support = InputSupport()
     # Each setting's usual name comes first, then its aliases.
     rounds_names: tuple[str, ...] = ("n_estimators",)
     seed_names: tuple[str, ...] = ("random_state",)

@@ -16,7 +16,7 @@ MOST_ONEHOT_LEVELS = 100
 
 
 @dataclass(frozen=True)
-class Diet:
+class InputSupport:
     """What a model can take."""
 
     categories: str = "native"
@@ -53,24 +53,26 @@ class Encoding(Record):
     category_gaps: bool
 
     @classmethod
-    def learn(cls, table: Table, train: Array, diet: Diet, categories: str | None) -> "Encoding":
-        categories = categories or diet.categories
-        most_levels = {"native": diet.most_levels, "onehot": MOST_ONEHOT_LEVELS}.get(categories)
+    def learn(
+        cls, table: Table, train: Array, support: InputSupport, categories: str | None
+    ) -> "Encoding":
+        categories = categories or support.categories
+        most_levels = {"native": support.most_levels, "onehot": MOST_ONEHOT_LEVELS}.get(categories)
         names = [column.name for column in table.schema.columns]
         inputs = []
-        for position, name in enumerate(names if diet.any_name else _safe_names(names)):
+        for position, name in enumerate(names if support.any_name else _safe_names(names)):
             levels = table.schema.columns[position].levels
             if levels is not None:
                 seen = _seen_codes(table.feature(position)[train], most_levels)
-                fill = None if diet.numeric_gaps else MISSING_CODE
+                fill = None if support.numeric_gaps else MISSING_CODE
                 inputs.append(Input(name, [levels[code] for code in seen], fill))
-            elif diet.numeric_gaps:
+            elif support.numeric_gaps:
                 inputs.append(Input(name))
             else:
                 values = table.feature(position)[train]
                 known = values[~np.isnan(values)]
                 inputs.append(Input(name, fill=float(np.median(known)) if len(known) else 0.0))
-        return cls(inputs, categories, diet.category_gaps)
+        return cls(inputs, categories, support.category_gaps)
 
     def features(self, table: Table, rows: Array) -> Any:
         import pandas as pd

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from boostdrift.fitting.messages import Measured
-from boostdrift.running.plans import STAGES
-from boostdrift.running.results import Result, load_results
+from boostdrift.pipeline.plans import STAGES
+from boostdrift.pipeline.results import Result, load_results
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
 

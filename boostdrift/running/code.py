@@ -10,7 +10,7 @@ Code = dict[str, bytes]
 IN_WORKERS = ("__init__.py", "support/**/*.py", "settings/**/*.py", "data/*.py", "models/**/*.py",
               "fitting/**/*.py")  # fmt: skip
 _DATA = ("stage.py", "support/**/*", "settings/**/*", "data/**/*")
-_FITS = (*_DATA, "models/**/*", "fitting/**/*", "probes/**/*", "running/**/*")
+_FITS = (*_DATA, "models/**/*", "fitting/**/*", "probes/**/*", "running/**/*", "pipeline/**/*")
 # What each group of stages runs: parts of the package, and its modules in stages/.
 GROUPS = {
     "data": (_DATA, ("fetch", "generate", "read", "split")),

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from boostdrift.pipeline.own_code import own_code
 from boostdrift.running.code import IN_WORKERS, Code, code_digest, package_code
-from boostdrift.running.own_code import own_code
 from boostdrift.running.venvs import Lock, build
 from boostdrift.settings.cases import Recipe
 from boostdrift.support.files import text_digest

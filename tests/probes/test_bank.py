@@ -2,7 +2,7 @@ from itertools import product
 
 import pytest
 
-from boostdrift.fitting.fit import Room
+from boostdrift.fitting.fit import Context
 from boostdrift.fitting.observe import run_probe
 from boostdrift.models import LIBRARIES
 from boostdrift.probes import tables
@@ -30,6 +30,6 @@ def test_a_setting_that_is_probed_has_an_effect(library):
     digests = {}
     for probe in probes_of(library):
         if probe.feature in ("regularisation", "constraint") and probe.table.task == "regression":
-            fit = run_probe(probe.job(), tables.make(probe.table), Room("test", 1, None))
+            fit = run_probe(probe.job(), tables.make(probe.table), Context("test", 1, None))
             digests.setdefault(archive.digest(fit.predictions), []).append(probe.id)
     assert len(digests) >= 0.8 * sum(map(len, digests.values())) > 0

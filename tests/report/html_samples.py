@@ -17,11 +17,11 @@ from boostdrift.comparison.findings import (
 )
 from boostdrift.fitting.messages import Fit, Searched, Trial
 from boostdrift.models.adapter import Stop
+from boostdrift.pipeline.plans import STAGES
+from boostdrift.pipeline.results import Result, StageResults
 from boostdrift.report.blocks import Bullets, Grid, Heading, Headline, Paragraph
 from boostdrift.report.html import StudyPage, comparison_page, history_page
 from boostdrift.report.study import Study
-from boostdrift.running.plans import STAGES
-from boostdrift.running.results import Result, StageResults
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
 

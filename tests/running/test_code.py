@@ -2,8 +2,8 @@ import ast
 
 import pytest
 
+from boostdrift.pipeline.own_code import own_code
 from boostdrift.running import code
-from boostdrift.running.own_code import own_code
 from boostdrift.settings.cases import Recipe
 from boostdrift.support.files import write
 

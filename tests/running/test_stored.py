@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import boostdrift
-from boostdrift.running.results import load_results
+from boostdrift.pipeline.results import load_results
 from boostdrift.settings.project import Project
 
 STORED = Path(__file__).with_name("stored")

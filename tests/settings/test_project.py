@@ -1,6 +1,6 @@
 import pytest
 
-from boostdrift.running.cases import with_defaults
+from boostdrift.pipeline.cases import with_defaults
 from boostdrift.settings.project import Project
 from boostdrift.support.errors import UserError
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from boostdrift.data.table import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, first_of, plain_settings
-from boostdrift.models.encoding import Diet, Labelled
+from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
 
@@ -24,7 +24,7 @@ CHOSEN_BY_ROUNDS = (
 
 class CatBoost(Adapter):
     library, stops_early, native_suffix, cost = "catboost", True, ".cbm", 0.1
-    diet = Diet(category_gaps=False)
+    input_support = InputSupport(category_gaps=False)
     rounds_names = ("iterations", "n_estimators", "num_boost_round", "num_trees")
     seed_names = ("random_seed", "random_state")
     default_space = {  # noqa: RUF012

@@ -8,7 +8,7 @@ import numpy as np
 
 from boostdrift.data.table import Task
 from boostdrift.models.adapter import Adapter, Params
-from boostdrift.models.encoding import Diet, Labelled
+from boostdrift.models.encoding import InputSupport, Labelled
 
 LIBRARY = "custom"
 SEED = "random_state"
@@ -18,7 +18,7 @@ class Custom(Adapter):
     """The name is a class, a function that returns an estimator, or an estimator."""
 
     library = LIBRARY
-    diet = Diet(categories="text", any_name=True)
+    input_support = InputSupport(categories="text", any_name=True)
 
     def __init__(self, import_path: str) -> None:
         self.import_path = import_path

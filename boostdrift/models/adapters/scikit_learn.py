@@ -8,7 +8,7 @@ import numpy as np
 
 from boostdrift.data.table import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, plain_settings
-from boostdrift.models.encoding import Diet, Labelled
+from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.models.watch import Watch
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
@@ -16,7 +16,7 @@ from boostdrift.support.archive import Array
 
 class ScikitLearn(Adapter):
     library = "scikit-learn"
-    diet = Diet(categories="codes", numeric_gaps=False)
+    input_support = InputSupport(categories="codes", numeric_gaps=False)
     module = "sklearn.ensemble"
     family: str
 
@@ -115,7 +115,7 @@ class Scratch(GradientBoosting):
 
 class HistGradientBoosting(ScikitLearn):
     family, stops_early, overshoots, cost = "HistGradientBoosting", True, True, 0.1
-    diet = Diet(most_levels=255)
+    input_support = InputSupport(most_levels=255)
     rounds_names = ("max_iter",)
     default_space = {  # noqa: RUF012
         "learning_rate": Dimension(low=0.02, high=0.3, log=True),
@@ -157,7 +157,7 @@ class MLP(ScikitLearn):
     """Features are standardised, and so is the target unless `scale_target` is false."""
 
     module, family, stops_early, cost = "sklearn.neural_network", "MLP", True, 0.5
-    diet = Diet(categories="onehot", numeric_gaps=False)
+    input_support = InputSupport(categories="onehot", numeric_gaps=False)
     rounds_names = ("max_iter",)
 
     def build(self, task: Task, params: Params, threads: int) -> Any:

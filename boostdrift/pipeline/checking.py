@@ -2,9 +2,9 @@
 
 from boostdrift.data.splits import few_rows
 from boostdrift.fitting.messages import CheckJob, Failure, Objection
+from boostdrift.pipeline.cases import with_defaults
+from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.running import libraries
-from boostdrift.running.bench import Bench
-from boostdrift.running.cases import with_defaults
 from boostdrift.running.environment import installed_environment
 from boostdrift.running.runner import Runner, Task
 from boostdrift.settings.options import RunOptions
@@ -12,8 +12,8 @@ from boostdrift.settings.options import RunOptions
 REHEARSAL_ROWS = 200
 
 
-def check_settings(bench: Bench, ids: list[str]) -> None:
-    project = bench.project
+def check_settings(factory: JobFactory, ids: list[str]) -> None:
+    project = factory.project
     cases = [with_defaults(project, case_id) for case_id in ids]
     used = (name for case in cases for name in libraries.affecting(case))
     environment = installed_environment(
@@ -21,11 +21,13 @@ def check_settings(bench: Bench, ids: list[str]) -> None:
     )
     tasks = []
     for case in cases:
-        table = bench.table(case.data)
-        rows = few_rows(table, bench.split(case.data).kept, REHEARSAL_ROWS)
+        table = factory.table(case.data)
+        rows = few_rows(table, factory.split(case.data).kept, REHEARSAL_ROWS)
         job = CheckJob(table=table.digest, recipe=case.recipe, rows=rows)
         imports = libraries.modules_of(case, environment.versions)
-        tasks.append(Task(environment, job, bench.table_path(case.data), environment.key, imports))
+        tasks.append(
+            Task(environment, job, factory.table_path(case.data), environment.key, imports)
+        )
     # Importing the libraries is most of the work, so a second worker would gain nothing.
     with Runner(RunOptions(workers=1)) as runner:
         outcomes = runner.run("Checking settings", tasks)

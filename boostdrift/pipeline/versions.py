@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from boostdrift.models import LIBRARIES
+from boostdrift.pipeline.cases import with_defaults
+from boostdrift.pipeline.own_code import own_code
 from boostdrift.running import code, libraries
-from boostdrift.running.cases import with_defaults
-from boostdrift.running.own_code import own_code
 from boostdrift.settings.pins import read_pins
 from boostdrift.settings.project import Project
 from boostdrift.support import layout

@@ -12,7 +12,7 @@ from boostdrift.data.sources import declared_split, make_table
 from boostdrift.data.splits import Draw, Sample, draw_sample, replicate_seed
 from boostdrift.data.table import Table
 from boostdrift.fitting.messages import FitJob
-from boostdrift.running.cases import with_defaults, with_metric
+from boostdrift.pipeline.cases import with_defaults, with_metric
 from boostdrift.settings.cases import Case
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
@@ -22,7 +22,7 @@ from boostdrift.support.errors import UserError
 COMPARED_TRAINING_ROWS = 4000
 
 
-class Bench:
+class JobFactory:
     def __init__(self, project: Project, table_path: Callable[[str], Path] | None = None) -> None:
         """Without `table_path`, tables and splits are those that the pipeline's stages wrote."""
         self.project = project
@@ -34,8 +34,8 @@ class Bench:
         self._sample = cache(self._draw)
 
     @classmethod
-    def apart(cls, project: Project, folder: Path) -> "Bench":
-        """A bench that makes its own tables in `folder`."""
+    def apart(cls, project: Project, folder: Path) -> "JobFactory":
+        """A factory that makes its own tables in `folder`."""
 
         def table_path(name: str) -> Path:
             path = folder / f"{name}.npz"

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 from boostdrift.data.table import Table
 from boostdrift.fitting.messages import Failure, FitJob, Measured
 from boostdrift.models.predictor import Card
+from boostdrift.pipeline.plans import Plan
+from boostdrift.pipeline.results import FAILED, StageResults, score, short_digest
 from boostdrift.probes.bank import probes_of
 from boostdrift.probes.tables import ProbeTables
 from boostdrift.running.libraries import is_custom
-from boostdrift.running.plans import Plan
-from boostdrift.running.results import FAILED, StageResults, score, short_digest
 from boostdrift.running.runner import Runner
 from boostdrift.support import archive
 from boostdrift.support.errors import UserError

@@ -6,12 +6,12 @@ from pathlib import Path
 from boostdrift.fitting.messages import FitJob
 from boostdrift.models import LIBRARIES, adapter_for
 from boostdrift.models.storage import own_format
+from boostdrift.pipeline.jobs import JobFactory
+from boostdrift.pipeline.own_code import own_code
 from boostdrift.probes.bank import probes_of
 from boostdrift.running import code, libraries
-from boostdrift.running.bench import Bench
 from boostdrift.running.costs import estimated_cost
 from boostdrift.running.environment import Environment, installed_environment
-from boostdrift.running.own_code import own_code
 from boostdrift.running.runner import Task
 from boostdrift.settings.tables import Spelling
 from boostdrift.support.records import Record
@@ -47,8 +47,8 @@ def stage_of(library: str, searches: bool = False) -> str:
     return "search" if searches else library if library in STAGES else "other"
 
 
-def plan_stage(bench: Bench, stage: str) -> Plan:
-    project = bench.project
+def plan_stage(factory: JobFactory, stage: str) -> Plan:
+    project = factory.project
     ids = [
         case_id
         for case_id, case in project.cases.items()
@@ -59,38 +59,38 @@ def plan_stage(bench: Bench, stage: str) -> Plan:
         for library in LIBRARIES
         if project.params.run.probes and stage_of(library) == stage and libraries.installed(library)
     ]
-    return plan_cases(bench, ids, probed)
+    return plan_cases(factory, ids, probed)
 
 
-def plan_cases(bench: Bench, ids: list[str], probed: list[str]) -> Plan:
-    cases = {case_id: _jobs(bench, case_id) for case_id in ids}
+def plan_cases(factory: JobFactory, ids: list[str], probed: list[str]) -> Plan:
+    cases = {case_id: _jobs(factory, case_id) for case_id in ids}
     recipes = [jobs[0].recipe for jobs in cases.values()]
     recipes += [probes_of(library)[0].recipe for library in probed]
     used = {name for recipe in recipes for name in libraries.affecting(recipe)}
     sources = code.without_other_libraries(code.group_code("fits"), used)
-    names = sorted({bench.case(case_id).data for case_id in ids})
+    names = sorted({factory.case(case_id).data for case_id in ids})
     return Plan(
         libraries.this_python(),
         libraries.this_platform(),
         libraries.installed_versions(used),
         code.code_digest(sources | own_code(recipes, Path())),
         cases,
-        {bench.table(name).digest: bench.table_path(name).as_posix() for name in names},
+        {factory.table(name).digest: factory.table_path(name).as_posix() for name in names},
         probed,
-        {case_id: _spelling(bench, case_id) for case_id in ids},
+        {case_id: _spelling(factory, case_id) for case_id in ids},
     )
 
 
-def _spelling(bench: Bench, case_id: str) -> Spelling:
-    table = bench.project.params.read.get(bench.case(case_id).data)
+def _spelling(factory: JobFactory, case_id: str) -> Spelling:
+    table = factory.project.params.read.get(factory.case(case_id).data)
     return table.spelling if table else Spelling()
 
 
-def _jobs(bench: Bench, case_id: str) -> list[FitJob]:
-    case = bench.case(case_id)
-    first, *others = (bench.job(case, replicate) for replicate in range(case.replicates))
+def _jobs(factory: JobFactory, case_id: str) -> list[FitJob]:
+    case = factory.case(case_id)
+    first, *others = (factory.job(case, replicate) for replicate in range(case.replicates))
     formats = [own_format(adapter_for(case.model))] if case.save_model else []
-    in_sweep = bench.project.declared[case_id].point is not None
+    in_sweep = factory.project.declared[case_id].point is not None
     return [
         replace(first, formats=formats, train_step=int(in_sweep), explain=list(case.explain)),
         *others,
