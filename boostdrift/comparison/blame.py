@@ -3,7 +3,7 @@
 from functools import cache
 
 from boostdrift.comparison.closeness import first_look
-from boostdrift.comparison.findings import QUIET
+from boostdrift.comparison.findings import UNCHANGED
 from boostdrift.comparison.pairs import Pair
 from boostdrift.comparison.sides import Side
 from boostdrift.fitting.messages import Fit
@@ -13,7 +13,7 @@ from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 
 # Two failures count as the same outcome.
-SAME = (*QUIET, "not-comparable")
+SAME = (*UNCHANGED, "not-comparable")
 
 
 def assign_blame(pairs: list[Pair], old: Side, new: Side, runner: Runner) -> None:
@@ -61,7 +61,7 @@ def _test_repeatability(pairs: list[Pair], runner: Runner) -> None:
     doubtful = [(pair, task) for pair, task in tasks if not task.determined]
     outcomes = runner.run("The old side once more", [task for _, task in doubtful])
     for (pair, _), again in zip(doubtful, outcomes, strict=True):
-        pair.finding.repeatable = first_look(pair.outcomes[0][0], again) in QUIET
+        pair.finding.repeatable = first_look(pair.outcomes[0][0], again) in UNCHANGED
 
 
 def _moved_packages(pair: Pair, side: Side) -> list[str]:

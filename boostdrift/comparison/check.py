@@ -5,7 +5,7 @@ from boostdrift.comparison.causes import Suspect, find_causes
 from boostdrift.comparison.closeness import Outcome, error_of, first_look
 from boostdrift.comparison.data_drift import data_notes
 from boostdrift.comparison.differences import describe, measure_against_new_seed
-from boostdrift.comparison.findings import QUIET, Comparison
+from boostdrift.comparison.findings import UNCHANGED, Comparison
 from boostdrift.comparison.pairing import needs_fits, pair_cases
 from boostdrift.comparison.pairs import Pair, run_groups
 from boostdrift.comparison.probing import compare_probes
@@ -54,7 +54,7 @@ def run_check(
         settle(moved, runner, options)
         measure_against_new_seed(moved, runner)
         _explain(moved, found, runner)
-        loud = [x for x in pairs if x.finding.verdict not in (*QUIET, "not-comparable")]
+        loud = [x for x in pairs if x.finding.verdict not in (*UNCHANGED, "not-comparable")]
         assign_blame(loud, old, new, runner)
     for pair in pairs:
         describe(pair)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boostdrift.comparison.findings import BY_GRAVITY, Movement, Verdict
+from boostdrift.comparison.findings import BY_SEVERITY, Movement, Verdict
 from boostdrift.fitting.messages import Failure, Fit
 from boostdrift.support.archive import Array
 
@@ -40,7 +40,7 @@ def first_look(old: Outcome, new: Outcome) -> Verdict:
     verdicts = [closeness(old.predictions, new.predictions)]
     if old.train_predictions is not None and new.train_predictions is not None:
         verdicts.append(closeness(old.train_predictions, new.train_predictions))
-    return min(verdicts, key=BY_GRAVITY.index)
+    return min(verdicts, key=BY_SEVERITY.index)
 
 
 def error_of(old: Outcome, new: Outcome) -> str | None:

@@ -1,16 +1,67 @@
-"""What a comparison or a history found. Reports read these and compute nothing."""
+"""What a comparison or a history found. Reports read these and compute nothing.
+
+The fields are the keys of the JSON output, schema 1, so none may be renamed or removed.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
+Decision = Literal["pass", "review", "fail"]
 Verdict = Literal[
     "worse", "broken", "not-comparable", "inconclusive", "changed", "better", "fixed",
     "equivalent", "rounding", "identical",
 ]  # fmt: skip
-BY_GRAVITY: tuple[Verdict, ...] = get_args(Verdict)
-QUIET: tuple[Verdict, ...] = ("identical", "rounding")
+BY_SEVERITY: tuple[Verdict, ...] = get_args(Verdict)
+UNCHANGED: tuple[Verdict, ...] = ("identical", "rounding")
+Direction = Literal["forward", "rollback"]
 # `saving` stands for a model that only the old side can save.
 SavedFormat = Literal["native", "pickle", "saving"]
+# `copy`: a small model that the check saved. `written`: a file that the command writes and Git does
+# not hold. `in use`: a committed or deployed file that the change keeps. `replaced`: a committed
+# file that the change replaces.
+SavedOrigin = Literal["copy", "written", "in use", "replaced"]
+
+Reason = Literal[
+    # These fail.
+    "worse",  # A loss is shown.
+    "broken",  # Only the old side runs the case or the command.
+    "neither-runs",
+    "other-data",  # The sides declare different tables or splits.
+    "listed",  # `fail_on` or `fail_on_probes` lists the verdict.
+    "saved-broken",  # A saved model that stays in use does not load or predict on the new side.
+    "saved-changed",  # It loads, and predicts something else.
+    "cannot-save",
+    # These go to review.
+    "noisy",  # The scores allow both a harmless change and a real loss.
+    "fixed",  # Only the new side runs.
+    "removed",  # The new side does not have the case or the command.
+    "crashed-once",  # A fit crashed, and its second try did not.
+    "unpaired-rows",  # The sides trained on different rows.
+    "unscorable",  # The model moved, and there is no metric for it.
+    "not-refitted",  # The model moved, and could not be fitted again.
+    "over-limit",  # The model moved, and more models moved than `compare.max_models`.
+    "prediction-inputs",  # The rows given to `predict` changed in a way that no refit covers.
+    "trials-failed",  # Some trials of a search fail or score NaN on the new side alone.
+    "no-model",  # No model was seen in the command.
+    "output",  # Every model is the same, and the command's output is not.
+    "shared-file",  # The new side read a file outside its tree that the old side wrote.
+    "retrain",  # A saved model that is rebuilt anyway does not work on the new side.
+    "not-compared",  # Something that should have been compared was not.
+]
+
+
+@dataclass(frozen=True)
+class Concern:
+    """One thing that keeps a check from passing, or would if it were not accepted."""
+
+    # The id of a case, command, probe or saved model.
+    id: str
+    decision: Literal["review", "fail"]
+    reason: Reason
+    # A sentence of ours that gives the particulars. It holds no rows and no output of the user's.
+    detail: str | None = None
+    # Why the settings let it through: an `accept` entry's reason, or that `fail_on` omits it.
+    accepted: str | None = None
 
 
 @dataclass(frozen=True)
@@ -18,7 +69,12 @@ class Movement:
     """How far two sets of predictions for the same rows are apart."""
 
     largest: float
-    flipped: float | None
+    # The share of rows whose predicted class changed, at the case's threshold if it has one.
+    flipped: float | None = None
+    threshold: float | None = None
+    # For two classes: how many of `rows` are predicted positive, as [old, new].
+    flagged: tuple[int, int] | None = None
+    rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,24 +85,71 @@ class Cause:
     differing: dict[str, list[Any]]
 
 
-@dataclass
+@dataclass(frozen=True)
+class InputChanges:
+    """How the training data that reaches a recorded model differs. Lists name columns."""
+
+    # Each as [old, new].
+    rows: tuple[int, int]
+    columns: tuple[int, int]
+    lost: list[str] = field(default_factory=list)
+    gained: list[str] = field(default_factory=list)
+    reordered: bool = False
+    # By column, as [old, new]: its type, and its number of missing values.
+    types: dict[str, tuple[str, str]] = field(default_factory=dict)
+    gaps: dict[str, tuple[int, int]] = field(default_factory=dict)
+    values: list[str] = field(default_factory=list)
+    # Which of "target", "weights" and "queries" differ.
+    others: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class MeasureFinding:
+    """One metric of a case, on all rows or on one segment such as "region=north"."""
+
+    metric: str
+    segment: str | None
+    # `inconclusive` for a segment that is too small to tell, which does not block.
+    verdict: Verdict
+    higher_is_better: bool
+    # The mean scores over the splits, and the relative change between them: 0.01 is 1% higher.
+    old: float | None
+    new: float | None
+    change: float | None
+    interval: tuple[float, float] | None
+    # The margin that applied, after allowing for the model's skill.
+    margin: float
+    too_small: bool = False
+
+
+@dataclass(frozen=True)
 class CaseFinding:
     id: str
     verdict: Verdict
+    decision: Decision
+    # For a recorded model: its command's name, where it is fitted ("train.py:12") and its class.
+    command: str | None = None
+    location: str | None = None
+    model: str | None = None
+    # `metric`, `change` and `interval` are those of the measure that decided the verdict.
     metric: str | None = None
     higher_is_better: bool = False
-    # Nothing that decides this case differs, so it was not fitted.
-    skipped: bool = False
-    # The scores at replicate 0.
-    old: float | None = None
-    new: float | None = None
-    # The relative change of the mean score over the replicates: 0.01 is 1% higher.
     change: float | None = None
     interval: tuple[float, float] | None = None
+    # The number of splits on which both sides were fitted.
     replicates: int = 0
+    measures: list[MeasureFinding] = field(default_factory=list)
+    # Nothing that can affect this case differs, so it was not fitted.
+    skipped: bool = False
+    # The first metric on the declared split alone. For a recorded model, the means over the splits.
+    old: float | None = None
+    new: float | None = None
+    # A library's error can quote the user's rows. `error` is the new side's if it has one.
     error: str | None = None
+    old_error: str | None = None
+    inputs: InputChanges | None = None
     movement: Movement | None = None
-    # For scale: what another model seed does, and the relative spread over splits and seeds.
+    # For scale: what another model seed does, and the relative spread of the score over the splits.
     seed_movement: Movement | None = None
     seed_change: float | None = None
     split_spread: float | None = None
@@ -57,14 +160,57 @@ class CaseFinding:
     ratios: dict[str, float] = field(default_factory=dict)
     timed_together: bool = True
     cause: Cause | None = None
+    # Packages, and any of "Python", "params.yaml" and "the code".
     responsible: list[str] = field(default_factory=list)
-    # False where the old side, fitted again, did not give its own predictions.
+    # False where the old side, run again, did not give its own predictions.
     repeatable: bool = True
-    # Some [old, new] predictions to plot. For classes, the probability of the true class.
+    # Every compared row's [old, new] prediction, to plot. For classes, one class's probability.
     pairs: list[list[float]] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(frozen=True)
+class OutputChange:
+    """A line that a command printed, or wrote to a file. None where a side has no such line."""
+
+    # "output", or a file's path.
+    source: str
+    old: str | None
+    new: str | None
+
+
+@dataclass(frozen=True)
+class MetricChange:
+    """A number in a metrics file that a command wrote."""
+
+    file: str
+    name: str
+    old: float | None
+    new: float | None
+
+
+@dataclass(frozen=True)
+class CommandFinding:
+    id: str
+    run: str
+    # `identical` or `changed` speak of its output, where both sides ran.
+    verdict: Verdict
+    decision: Decision
+    # The error's last line, and the place in the project's code, such as "train.py:21".
+    error: str | None = None
+    error_at: str | None = None
+    old_error: str | None = None
+    old_error_at: str | None = None
+    # How many models it fitted on both sides, how many of them moved, and how many were refitted.
+    models: int = 0
+    moved: int = 0
+    refitted: int = 0
+    # None where the old side ran only once.
+    repeatable: bool | None = None
+    output: list[OutputChange] = field(default_factory=list)
+    metrics: list[MetricChange] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class ProbeFinding:
     id: str
     library: str
@@ -72,62 +218,78 @@ class ProbeFinding:
     traits: dict[str, str]
     largest: float | None = None
     error: str | None = None
+    old_error: str | None = None
     cause: Cause | None = None
     params: dict[str, Any] = field(default_factory=dict)
+    # Whether one of the project's models uses what this probe tries.
+    used: bool = False
 
 
 @dataclass(frozen=True)
 class SavedFinding:
     id: str
-    direction: Literal["forward", "rollback"]
+    direction: Direction
     format: SavedFormat
+    # `not-comparable` where it works on neither side.
     verdict: Verdict
+    origin: SavedOrigin = "copy"
+    path: str | None = None
     metric: str = ""
     # The model's score where it was saved, and where it was loaded.
     saved_score: float | None = None
     loaded_score: float | None = None
     error: str | None = None
 
-    @property
-    def fails_gate(self) -> bool:
-        unusable = self.verdict == "broken" and self.format != "pickle"
-        return self.direction == "forward" and (self.verdict == "changed" or unusable)
 
-
-@dataclass
+@dataclass(frozen=True)
 class Comparison:
+    decision: Decision
+    # Whether the exit status is 0.
+    passed: bool
     margin: float
+    # Each as [old, new]. A version is None where a side lacks the package.
     python: list[str]
-    # Versions as [old, new]; None where a side lacks the package.
+    locks: list[str]
     libraries: dict[str, list[str | None]]
-    # Pins that the resolver could not keep: {"old" or "new": {package: [pinned, installed]}}.
-    moved_pins: dict[str, dict[str, list[str]]]
+    # Pins that had to give way to those of `try`: {"old" or "new": {package: [locked, installed]}}.
+    moved_pins: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    revision: str | None = None
+    # The globs of --only, if the check was narrowed.
+    only: list[str] = field(default_factory=list)
+    # Failures come first, and accepted concerns last.
+    concerns: list[Concern] = field(default_factory=list)
+    # The ids that block the merge.
+    failing: list[str] = field(default_factory=list)
+    # Sentences on gate settings that the new side loosens. The stricter setting was used.
+    loosened: list[str] = field(default_factory=list)
+    # For the next step: the file that takes an `accept` entry, and that entry's `upgrade`.
+    settings_file: str = "params.yaml"
+    upgrade: str = ""
+    # The command that followed `--`, quoted for a shell.
+    given_command: str | None = None
     cases: list[CaseFinding] = field(default_factory=list)
+    commands: list[CommandFinding] = field(default_factory=list)
     probes: list[ProbeFinding] = field(default_factory=list)
     saved_models: list[SavedFinding] = field(default_factory=list)
-    # The cases that only one side declares, which are not judged.
+    # The cases that only the new side has, and those that only the old side has.
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    # Changed files that an estimator may open. Both sides would read the workspace's.
+    # Changed files that neither side's run could depend on, and that may matter elsewhere.
     unjudged_files: list[str] = field(default_factory=list)
-    revision: str | None = None
     notes: list[str] = field(default_factory=list)
-    # The ids that fail the gate.
-    failing: list[str] = field(default_factory=list)
-
-    @property
-    def passed(self) -> bool:
-        return not self.failing
 
 
-@dataclass
+@dataclass(frozen=True)
 class Release:
     version: str
-    # The release that it was compared with: the last one before it that could be used.
+    # The last release before it that could be run. `cases` and `probes` compare with that one.
     previous: str | None = None
-    # Why it could not be installed or imported.
+    # Why it could not be installed or run.
     error: str | None = None
-    # Each case's score at replicate 0, where it ran.
+    # Against the first release. None for that one, and for a release that was not run.
+    decision: Decision | None = None
+    concerns: list[Concern] = field(default_factory=list)
+    # Each case's score, where there is one: on the declared split, or the mean over the splits.
     scores: dict[str, float] = field(default_factory=dict)
     cases: dict[str, Verdict] = field(default_factory=dict)
     probes: list[ProbeFinding] = field(default_factory=list)
@@ -137,14 +299,19 @@ class Release:
     @property
     def moved(self) -> bool:
         verdicts = [*self.cases.values(), *(probe.verdict for probe in self.probes)]
-        return any(verdict not in QUIET for verdict in verdicts)
+        return any(verdict not in UNCHANGED for verdict in verdicts)
 
 
-@dataclass
+@dataclass(frozen=True)
 class History:
     package: str
     python: str
     bisected: bool
+    # The newest release after the first that passes against it.
+    newest_passing: str | None = None
+    # What to pin, such as "pandas>=2.3.1,<=2.3.3". It leaves out releases that do not pass.
+    constraint: str | None = None
+    only: list[str] = field(default_factory=list)
     # The metric of each case.
     metrics: dict[str, str] = field(default_factory=dict)
     releases: list[Release] = field(default_factory=list)

@@ -36,6 +36,8 @@ class Schema(Record):
     columns: list[Column]
     target: str
     classes: list[Any] | None = None
+    # The target is a relevance, and the table's keys are the queries.
+    ranking: bool = False
 
     @property
     def task(self) -> Task:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from boostdrift.comparison.findings import QUIET, CaseFinding, Movement
+from boostdrift.comparison.findings import UNCHANGED, CaseFinding, Movement
 from boostdrift.report.blocks import Block, Bullets, Grid, Heading, Paragraph
 from boostdrift.report.wording import (
     counted,
@@ -21,7 +21,7 @@ RATIO_NAMES = {"fit": "fit time", "predict": "predict time", "size": "model size
 
 
 def case_blocks(cases: list[CaseFinding]) -> Iterator[Block]:
-    loud = [case for case in cases if case.verdict not in QUIET]
+    loud = [case for case in cases if case.verdict not in UNCHANGED]
     if loud:
         header = ["case", "verdict", "mean change", "interval", "replicates", "declared split"]
         yield Grid(header, [_row(case) for case in loud])

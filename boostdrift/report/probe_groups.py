@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
-from boostdrift.comparison.findings import QUIET, ProbeFinding
+from boostdrift.comparison.findings import UNCHANGED, ProbeFinding
 from boostdrift.report.wording import counted, grouped, settings
 from boostdrift.support.lists import some
 
@@ -37,7 +37,7 @@ def _lines(library: str, probes: list[ProbeFinding]) -> Iterator[str]:
         hit = [probe for probe in probes if probe.id in ids]
         count = counted(len(hit), f"{library} probe")
         yield f"{count} restored by {how}: {in_common(hit, ran_on_both)}."
-    if all(probe.verdict in QUIET for probe in probes):
+    if all(probe.verdict in UNCHANGED for probe in probes):
         rounded = sum(probe.verdict == "rounding" for probe in probes)
         apart = f" ({rounded} differ by rounding)" if rounded else ""
         yield f"No change in {counted(len(probes), library + ' probe')}{apart}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import QUIET, History, Release
+from boostdrift.comparison.findings import UNCHANGED, History, Release
 from boostdrift.report.blocks import Block, Grid, Headline, Paragraph
 from boostdrift.report.probe_groups import probe_lines
 from boostdrift.report.wording import grouped, moves
@@ -33,7 +33,7 @@ def _sentences(release: Release) -> Iterator[str]:
     elif not release.moved:
         yield "Nothing."
     else:
-        cases = grouped(entry for entry in release.cases.items() if entry[1] not in QUIET)
+        cases = grouped(entry for entry in release.cases.items() if entry[1] not in UNCHANGED)
         yield from (f"Cases {verdict}: {', '.join(ids)}." for verdict, ids in cases.items())
         yield from probe_lines(release.probes)
         if release.companions:

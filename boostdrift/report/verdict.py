@@ -3,7 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import BY_GRAVITY, QUIET, CaseFinding, Comparison, SavedFinding
+from boostdrift.comparison.findings import (
+    BY_SEVERITY,
+    UNCHANGED,
+    CaseFinding,
+    Comparison,
+    SavedFinding,
+)
 from boostdrift.report.blocks import Block, Bullets, Heading, Headline, Paragraph
 from boostdrift.report.case_blocks import case_blocks
 from boostdrift.report.probe_groups import probe_lines
@@ -34,7 +40,7 @@ def comparison_blocks(found: Comparison) -> list[Block]:
         )
         blocks.append(Paragraph(text, warning=True))
     blocks += _saved_warnings(found.saved_models)
-    blocks += case_blocks(sorted(found.cases, key=lambda x: BY_GRAVITY.index(x.verdict)))
+    blocks += case_blocks(sorted(found.cases, key=lambda x: BY_SEVERITY.index(x.verdict)))
     for title, lines in (
         ("Probes", probe_lines(found.probes)),
         ("Saved models", list(_saved_lines(found.saved_models))),
@@ -47,7 +53,7 @@ def comparison_blocks(found: Comparison) -> list[Block]:
 
 def _headline(found: Comparison) -> str:
     counts, parts = Counter(case.verdict for case in found.cases), []
-    for verdict in filter(counts.get, BY_GRAVITY):
+    for verdict in filter(counts.get, BY_SEVERITY):
         parts.append(f"{counts[verdict]} {verdict}")
         if verdict == "inconclusive":
             unsure = [case for case in found.cases if case.verdict == verdict]
@@ -96,7 +102,7 @@ def _saved_warnings(saved: list[SavedFinding]) -> Iterator[Block]:
 def _saved_lines(saved: list[SavedFinding]) -> Iterator[str]:
     for direction in ("forward", "rollback"):
         own = [x for x in saved if x.direction == direction]
-        problems = grouped((x.id, _problem(x)) for x in own if x.verdict not in QUIET)
+        problems = grouped((x.id, _problem(x)) for x in own if x.verdict not in UNCHANGED)
         for problem, ids in problems.items():
             yield f"{direction}: {len(ids)} of {len(own)} {problem} ({some(ids, 3)})."
         if own and not problems:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from boostdrift.comparison.findings import (
-    BY_GRAVITY,
+    BY_SEVERITY,
     CaseFinding,
     Comparison,
     ProbeFinding,
@@ -32,7 +32,7 @@ class Axis:
 
 def comparison_page(comparison: Comparison, blocks: list[Block]) -> str:
     cases = sorted(
-        comparison.cases, key=lambda x: (BY_GRAVITY.index(x.verdict), -abs(x.change or 0))
+        comparison.cases, key=lambda x: (BY_SEVERITY.index(x.verdict), -abs(x.change or 0))
     )
     moved = [case for case in cases if case.verdict != "identical"]
     ranged = [case for case in moved if case.interval and case.change is not None]
@@ -55,7 +55,7 @@ def probe_grid(probes: Iterable[ProbeFinding]) -> Grid:
             *(probe.id, probe.verdict, wording.number(probe.largest)),
             *(wording.settings(probe.params), probe.error or _restored(probe)),
         ]
-        for probe in sorted(probes, key=lambda probe: BY_GRAVITY.index(probe.verdict))
+        for probe in sorted(probes, key=lambda probe: BY_SEVERITY.index(probe.verdict))
         if probe.verdict != "identical"
     ]
     return Grid(["probe", "verdict", "largest difference", "settings", "note"], rows)
@@ -72,7 +72,7 @@ def _saved_grid(models: list[SavedFinding]) -> Grid:
             *(x.id, x.verdict, x.direction, x.format, words.metric_name(x.metric)),
             *(wording.number(x.saved_score), wording.number(x.loaded_score), x.error or ""),
         ]
-        for x in sorted(models, key=lambda model: BY_GRAVITY.index(model.verdict))
+        for x in sorted(models, key=lambda model: BY_SEVERITY.index(model.verdict))
         if x.verdict != "identical"
     ]
     return Grid(

@@ -2,7 +2,7 @@
 
 from math import nan
 
-from boostdrift.comparison.findings import QUIET, History, Release
+from boostdrift.comparison.findings import UNCHANGED, History, Release
 from boostdrift.report import wording
 from boostdrift.report.blocks import Block
 from boostdrift.report.html import words
@@ -17,7 +17,7 @@ def history_page(history: History, blocks: list[Block]) -> str:
     for case_id in history.metrics:
         if any(case_id in release.scores for release in history.releases):
             verdicts = [release.cases.get(case_id, "identical") for release in history.releases]
-            steps = [n for n, verdict in enumerate(verdicts) if verdict not in QUIET]
+            steps = [n for n, verdict in enumerate(verdicts) if verdict not in UNCHANGED]
             (moved if steps else steady).append(_scores(history, case_id, steps))
     probes = {release.version: probe_grid(release.probes) for release in history.releases}
     return render(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from boostdrift.comparison.findings import BY_GRAVITY
+from boostdrift.comparison.findings import BY_SEVERITY
 from boostdrift.report import wording
 from boostdrift.report.blocks import Block, Heading
 from boostdrift.report.html import words
@@ -26,7 +26,7 @@ def render(template: str, **content: object) -> str:
     )
     templates.filters |= {"draw": Easel().draw, "kind": lambda block: type(block).__name__}
     templates.tests["figures"] = lambda cells: all(map(NUMERIC.fullmatch, cells))
-    templates.globals |= {"words": words, "wording": wording, "verdicts": BY_GRAVITY}
+    templates.globals |= {"words": words, "wording": wording, "verdicts": BY_SEVERITY}
     return templates.get_template(template).render(content)
 
 
