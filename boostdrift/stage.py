@@ -2,16 +2,19 @@
 
 import atexit
 import gc
+import os
 import runpy
 import sys
 
 from boostdrift.support.errors import exit_on_error
 from boostdrift.support.files import shipped
+from boostdrift.support.processor import fixed_dispatch
 
 if __name__ == "__main__":
     # A stage is mostly imports, which make many objects and no garbage to collect, even at the end.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    os.environ |= fixed_dispatch()
     with exit_on_error():
         from boostdrift.support.lifetime import end_with_dvc
 

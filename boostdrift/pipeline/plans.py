@@ -14,6 +14,7 @@ from boostdrift.running.costs import estimated_cost
 from boostdrift.running.environment import Environment, installed_environment
 from boostdrift.running.runner import Task
 from boostdrift.settings.tables import Spelling
+from boostdrift.support.processor import this_platform
 from boostdrift.support.records import Record
 
 # The stages of dvc.yaml. `other` takes users' estimators and any library not named here.
@@ -71,7 +72,7 @@ def plan_cases(factory: JobFactory, ids: list[str], probed: list[str]) -> Plan:
     names = sorted({factory.case(case_id).data for case_id in ids})
     return Plan(
         libraries.this_python(),
-        libraries.this_platform(),
+        this_platform(),
         libraries.installed_versions(used),
         code.code_digest(sources | own_code(recipes, Path())),
         cases,

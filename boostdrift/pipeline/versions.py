@@ -12,6 +12,7 @@ from boostdrift.settings.pins import read_pins
 from boostdrift.settings.project import Project
 from boostdrift.support import layout
 from boostdrift.support.errors import missing_library
+from boostdrift.support.processor import this_platform
 
 OUTSIDE_FITS = ("duckdb", "matplotlib")
 
@@ -27,7 +28,7 @@ def record(project: Project) -> dict[str, Any]:
     estimators = own_code(cases.values(), project.root)
     return {
         "python": libraries.this_python(),
-        "platform": libraries.this_platform(),
+        "platform": this_platform(),
         "libraries": libraries.installed_versions(names),
         "code": {group: code.code_digest(code.group_code(group)) for group in code.GROUPS}
         | {"estimators": code.code_digest(estimators) if estimators else "none"},

@@ -1,7 +1,6 @@
 """Which packages a case's result can depend on."""
 
 import platform
-import sys
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import cache
@@ -67,10 +66,6 @@ def installed_versions(libraries: Iterable[str]) -> dict[str, str]:
 
 def this_python() -> str:
     return ".".join(platform.python_version_tuple()[:2])
-
-
-def this_platform() -> str:
-    return f"{sys.platform}-{platform.machine().lower()}"
 
 
 def _tuner(recipe: Recipe) -> list[str]:
