@@ -7,6 +7,9 @@ import typer
 
 from boostdrift.support.errors import exit_on_error
 
+# Typer would keep only the last value of a repeated option, so each is taken as a list.
+Texts = list[str] | None
+
 
 def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
@@ -14,22 +17,29 @@ def _option(metavar: str, text: str) -> Any:
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
-    data: Annotated[Path | None, _option("FILE", "A CSV, TSV or Parquet file.")] = None,
-    target: Annotated[str | None, _option("COLUMN", "The column to predict.")] = None,
-    task: Annotated[str | None, _option("KIND", "regression, binary or multiclass.")] = None,
-    weight: Annotated[str | None, _option("COLUMN", "The rows' weights.")] = None,
-    group: Annotated[str | None, _option("COLUMN", "Split so that a group stays whole.")] = None,
-    time: Annotated[str | None, _option("COLUMN", "Split so that the latest rows test.")] = None,
+    data: Annotated[Path | None, _option("FILE", "A CSV, TSV, Parquet or .xlsx file.")] = None,
+    target: Annotated[Texts, _option("COLUMN", "The column to predict.")] = None,
+    task: Annotated[Texts, _option("KIND", "regression, binary, multiclass or ranking.")] = None,
+    weight: Annotated[Texts, _option("COLUMN", "The rows' weights.")] = None,
+    group: Annotated[Texts, _option("COLUMN", "Split so that a group or query is whole.")] = None,
+    time: Annotated[Texts, _option("COLUMN", "Split so that the latest rows test.")] = None,
+    drop_missing_target: Annotated[
+        bool, typer.Option("--drop-missing-target", help="Leave out the rows without a target.")
+    ] = False,
     column: Annotated[
         list[str] | None,
         _option("NAME=ROLE", "number, category, boolean, date or ignore. Repeatable."),
     ] = None,
-    encoding: Annotated[str | None, _option("NAME", "Such as cp1252. Default: utf-8.")] = None,
-    decimal: Annotated[str | None, _option("MARK", "The decimal mark: . or ,")] = None,
-    date_format: Annotated[str | None, _option("FORMAT", "Such as %d/%m/%Y.")] = None,
+    sheet: Annotated[Texts, _option("NAME", "The workbook's sheet that holds the table.")] = None,
+    encoding: Annotated[Texts, _option("NAME", "Such as cp1252. Default: utf-8.")] = None,
+    separator: Annotated[Texts, _option("MARK", "The character between a row's cells.")] = None,
+    header_row: Annotated[Texts, _option("NUMBER", "The line of the columns' names.")] = None,
+    decimal: Annotated[Texts, _option("[COLUMN=]MARK", "The decimal mark: . or ,")] = None,
+    date_format: Annotated[Texts, _option("[COLUMN=]FORMAT", "Such as %d/%m/%Y.")] = None,
+    latest_year: Annotated[Texts, _option("YEAR", "The last that a two-digit year means.")] = None,
     missing: Annotated[
         list[str] | None,
-        _option("TEXT", "What marks a gap, in place of NA, null, ? and the like. Repeatable."),
+        _option("[COLUMN=]TEXT", "What marks a gap, in place of NA and the like. Repeatable."),
     ] = None,
 ) -> None:
     """Write a ready pipeline: one for your table, or else the reference study."""
@@ -43,7 +53,12 @@ def init(
             "group": group,
             "time": time,
             "column": column,
+            "drop_missing_target": drop_missing_target or None,
+            "sheet": sheet,
             "encoding": encoding,
+            "separator": separator,
+            "header_row": header_row,
+            "latest_year": latest_year,
             "decimal": decimal,
             "date_format": date_format,
             "missing": missing,

@@ -35,7 +35,7 @@ class Spelling(Section):
 class UserTable(Dataset, Spelling):
     file: str
     target: str
-    task: Literal["regression", "binary", "multiclass"] | None = None
+    task: Literal["regression", "binary", "multiclass", "ranking"] | None = None
     weight: str | None = None
     columns: dict[str, Role] = field(default_factory=dict)
 

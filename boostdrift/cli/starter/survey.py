@@ -86,6 +86,10 @@ def describe(found: Survey) -> str:
 
 
 def _settings(data: Path, options: dict[str, Any]) -> UserTable:
+    for option in options.keys() - {"column", "missing", "drop_missing_target"}:
+        if len(options[option]) > 1:
+            raise UserError(f"--{option} takes one value, got {_listed(options[option])}.")
+        options[option] = options[option][0]
     if {"group", "time"} <= options.keys():
         raise UserError("give --group or --time, not both.")
     for option, method in (("group", "grouped"), ("time", "time")):

@@ -5,6 +5,6 @@ Everything after that is the same for all three, in training and in prediction.
 """
 
 from boostdrift.data.files.new_rows import read_features
-from boostdrift.data.files.tables import read_table
+from boostdrift.data.files.tables import read_levels, read_table
 
-__all__ = ["read_features", "read_table"]
+__all__ = ["read_features", "read_levels", "read_table"]

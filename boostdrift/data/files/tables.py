@@ -24,6 +24,14 @@ def read_table(settings: UserTable, root: Path = Path()) -> Table:
         return _assemble(source, settings)
 
 
+def read_levels(settings: UserTable, name: str, root: Path) -> tuple[list[str], Array]:
+    expected = [settings.target, name]
+    with open_file(root / settings.file, settings.file, settings.spelling, expected) as source:
+        position = source.find(name, "for segments")
+        words = to_levels(source.load([position], [position])[position], source.spelling)
+    return words.texts, words.codes
+
+
 def _assemble(source: Source, settings: UserTable) -> Table:
     jobs = _special_columns(source, settings)
     roles = {source.find(name, "under `columns`"): role for name, role in settings.columns.items()}
@@ -43,20 +51,22 @@ def _assemble(source: Source, settings: UserTable) -> Table:
 
     read = _read_features(source, {position: cells[position] for position in features}, roles)
     special: dict[str, Array] = {}
+    ranking = settings.task == "ranking"
+    task = "regression" if settings.task == "ranking" else settings.task
     for job, position in jobs.items():
         own, spelling = cells[position], source.spelling
         with source.blame(position):
             targets.refuse_gaps(own, job, source.gap_words.get(position, []))
             if job == "target":
                 subject = f"{source.label}: the target {source.names[position]!r}"
-                target, classes = targets.read_target(own, settings.task, spelling, subject)
+                target, classes = targets.read_target(own, task, spelling, subject)
             elif job == "weight":
                 special["weights"] = targets.read_weights(own, spelling)
             elif job == "group":
                 special["keys"] = to_levels(own, spelling).codes
             else:
                 special["keys"] = targets.read_times(own, roles.get(position), spelling)
-    schema = Schema([column for column, _ in read], source.names[jobs["target"]], classes)
+    schema = Schema([column for column, _ in read], source.names[jobs["target"]], classes, ranking)
     return Table.of(schema, [values for _, values in read], target, **special)
 
 
