@@ -1,6 +1,7 @@
 """Dividing some rows by a rule. Test rows, validation rows and folds all follow the same."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -37,6 +38,8 @@ def hold_out(table: Table, rule: Split, rows: Array, share: float, seed: int) ->
             return Holdout.of(*next(splitter.split(positions, groups=keys_of(table, rows))))
         stratify = rule.method != "random" and table.schema.classes is not None
         labels = table.target[rows] if stratify else None
+        if labels is not None and _has_small_classes(labels, share):
+            return _hold_out_small_classes(labels, share, seed)
         return Holdout.of(
             *train_test_split(positions, test_size=share, random_state=seed, stratify=labels)
         )
@@ -74,3 +77,22 @@ def _cut_in_time(times: Array, start: float, end: float) -> Holdout:
     if first in (0, last):
         raise UserError("too few different times in `split.column` to split by time.")
     return Holdout.of(order[:first], order[first:last])
+
+
+def _has_small_classes(labels: Array, share: float) -> bool:
+    """scikit-learn's stratified split needs two rows of each class, and room to hold one out."""
+    sizes = np.unique(labels, return_counts=True)[1]
+    return bool(sizes.min() < 2 or ceil(len(labels) * share) < len(sizes))
+
+
+def _hold_out_small_classes(labels: Array, share: float, seed: int) -> Holdout:
+    """Holds out like shares of the classes as far as whole rows allow, and never all of one."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    codes, sizes = np.unique(labels[shuffled], return_inverse=True, return_counts=True)[1:]
+    place_in_class = np.argsort(np.argsort(codes, kind="stable")) - (sizes.cumsum() - sizes)[codes]
+    share_taken = (place_in_class + 1) / sizes[codes]
+    count = min(ceil(len(labels) * share), len(labels) - len(sizes))
+    if not count:
+        raise UserError("no class has a row to spare, so the rows cannot be split.")
+    held = np.argsort(share_taken, kind="stable")[:count]
+    return Holdout.of(np.delete(shuffled, held), shuffled[held])

@@ -1,6 +1,9 @@
-"""The rows of each replicate, and of a case within it."""
+"""The declared split and its replicates, and the rows that a case takes from a split."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -14,7 +17,6 @@ from boostdrift.support.records import Record
 
 SEED_STEP = 1_000_003
 REDRAWS = 20
-TIME_BLOCKS = 200
 FEWEST_TEST_KEYS = 10
 ROWS_OF_EACH_CLASS = 5
 
@@ -65,7 +67,7 @@ def split_rows(table: Table, rule: Split, replicate: int = 0) -> Holdout:
         outer = _groups_in_turn(table, rule, replicate)
     else:
         outer = hold_out(table, rule, rows, share, seed)
-    if replicate and (rule.method == "time" or has_few_keys(table, rule)):
+    if replicate and (rule.method == "time" or _has_few_keys(table, rule)):
         # The same training rows would recur, and one fit's luck would count many times.
         outer = replace(outer, kept=outer.kept[rng.random(len(outer.kept)) >= rule.test])
     _require_classes(table, outer.kept, "training rows")
@@ -77,34 +79,22 @@ def split_rows(table: Table, rule: Split, replicate: int = 0) -> Holdout:
 def draw_sample(
     table: Table, rule: Split, draw: Draw, replicate: int = 0, outer: Holdout | None = None
 ) -> Sample:
-    """`outer` is the replicate's split, where it has been made already."""
-    for attempt in range(REDRAWS - 1 if replicate else 0):
-        try:
-            return _draw(table, rule, draw, replicate + attempt * SEED_STEP, outer)
-        except UserError:
-            continue  # An unlucky draw left a class out; the declared split shows that some work.
-    return _draw(table, rule, draw, replicate, outer)
+    """The rows of a replicate. `outer` is its split, where that has been made already."""
+
+    def attempt(number: int) -> Sample:
+        rows = outer or split_rows(table, rule, number)
+        if draw.two_classes:
+            _require_two_classes(table, rows.held)
+        if not number and (draw.train_rows or 0) > (count := len(rows.kept)):
+            raise UserError(f"`train_rows` is {draw.train_rows}, but there are only {count}.")
+        return _draw(table, rule, draw, rows, number)
+
+    return _redrawing(attempt, replicate) if replicate else attempt(0)
 
 
-def independent_units(table: Table, rule: Split) -> Array:
-    """For each row, the number of the unit whose errors are independent of other units'."""
-    rows = np.arange(len(table))
-    if has_few_keys(table, rule):
-        return rows
-    if rule.method == "grouped":
-        return np.unique(keys_of(table, rows), return_inverse=True)[1]
-    if rule.method == "time":
-        times = keys_of(table, rows)
-        return np.searchsorted(np.quantile(times, np.linspace(0, 1, TIME_BLOCKS + 1)[1:]), times)
-    return rows
-
-
-def turns(table: Table, rule: Split) -> int:
-    """After this many replicates, each group has been among the test rows."""
-    if rule.method != "grouped":
-        return 1
-    count = len(np.unique(keys_of(table, EVERY_ROW)))
-    return ceil(count / ceil(count * rule.test))
+def sample_of(table: Table, rule: Split, draw: Draw, outer: Holdout, replicate: int) -> Sample:
+    """The rows of a case within a check's fold or new table. `replicate` seeds the draws."""
+    return _redrawing(partial(_draw, table, rule, draw, outer), replicate)
 
 
 def few_rows(table: Table, rows: Array, count: int) -> Array:
@@ -114,14 +104,17 @@ def few_rows(table: Table, rows: Array, count: int) -> Array:
     return np.unique(np.concatenate([rows[:count], *each_class]))
 
 
-def _draw(table: Table, rule: Split, draw: Draw, replicate: int, outer: Holdout | None) -> Sample:
-    outer = outer or split_rows(table, rule, replicate)
-    if draw.two_classes:
-        _require_two_classes(table, outer.held)
+def _redrawing(attempt: Callable[[int], Sample], replicate: int) -> Sample:
+    """An unlucky draw can leave a class out, although the declared split shows that some work."""
+    for redraw in range(REDRAWS - 1):
+        with suppress(UserError):
+            return attempt(replicate + redraw * SEED_STEP)
+    return attempt(replicate)
+
+
+def _draw(table: Table, rule: Split, draw: Draw, outer: Holdout, replicate: int) -> Sample:
     train = outer.kept
     if draw.train_rows:
-        if draw.train_rows > len(train) and not replicate:
-            raise UserError(f"`train_rows` is {draw.train_rows}, but there are only {len(train)}.")
         rng = np.random.default_rng(replicate_seed(rule.draw_seed, replicate))
         train = train[rng.permutation(len(train))[: draw.train_rows]]
         _require_classes(table, train, "drawn training rows")
@@ -148,18 +141,18 @@ def _draw(table: Table, rule: Split, draw: Draw, replicate: int, outer: Holdout 
 def _groups_in_turn(table: Table, rule: Split, replicate: int) -> Holdout:
     """Left to chance, five replicates would miss a third of the groups, and any loss in them."""
     keys = keys_of(table, EVERY_ROW)
-    declared = np.unique(keys[split_rows(table, rule).held])
-    lap, turn = divmod(replicate, turns(table, rule))
+    groups, declared = np.unique(keys), np.unique(keys[split_rows(table, rule).held])
+    lap, turn = divmod(replicate, ceil(len(groups) / ceil(len(groups) * rule.test)))
     # A few groups keep their order, so that each test set recurs and can be set beside itself.
-    lap *= not has_few_keys(table, rule)
-    order = np.random.default_rng(replicate_seed(rule.seed, lap)).permutation(np.unique(keys))
+    lap *= not _has_few_keys(table, rule)
+    order = np.random.default_rng(replicate_seed(rule.seed, lap)).permutation(groups)
     if not lap:
         order = order[np.argsort(~np.isin(order, declared), kind="stable")]
     held = np.isin(keys, np.roll(order, -turn * len(declared))[: len(declared)])
     return Holdout.of(np.flatnonzero(~held), np.flatnonzero(held))
 
 
-def has_few_keys(table: Table, rule: Split) -> bool:
+def _has_few_keys(table: Table, rule: Split) -> bool:
     """Whether a test set holds too few groups or times to show how they differ."""
     if rule.method not in ("grouped", "time"):
         return False
