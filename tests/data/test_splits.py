@@ -1,11 +1,14 @@
+from math import ceil
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import train_test_split
 
-from boostdrift.data.splits import Draw, draw_sample, independent_units, split_rows, turns
-from boostdrift.data.table import Table
+from boostdrift.data.folds import Folds
+from boostdrift.data.splits import Draw, draw_sample, sample_of, split_rows
+from boostdrift.data.table import Column, Schema, Table
 from boostdrift.settings.datasets import Split
 from boostdrift.support.errors import UserError
 from tests.tables import learnable
@@ -64,12 +67,6 @@ def test_replicate_0_is_scikit_learns_own_split():
     assert [found.kept.tolist(), found.held.tolist()] == [part.tolist() for part in expected]
 
 
-@pytest.mark.parametrize(("groups", "size"), [(60, 5), (3, 1)])
-def test_a_group_is_one_unit_unless_a_test_set_holds_too_few(groups, size):
-    table = learnable("regression", keys=np.arange(300) % groups * 5)
-    assert set(np.bincount(independent_units(table, Split("grouped", "key")))) == {size}
-
-
 @pytest.mark.parametrize("method", ["grouped", "time"])
 def test_few_keys_still_give_each_replicate_its_own_training_rows(method):
     table = learnable("regression", keys=np.arange(300) % 3)
@@ -95,7 +92,8 @@ def test_a_class_that_only_the_future_has_is_named():
 def test_groups_take_turns_until_each_has_been_tested(seed, groups, share):
     table = learnable("regression", keys=np.arange(300) % groups)
     rule = Split("grouped", "key", test=share, seed=seed)
-    tested = [split_rows(table, rule, n).held for n in range(turns(table, rule))]
+    turns = ceil(groups / ceil(groups * share))
+    tested = [split_rows(table, rule, n).held for n in range(turns)]
     assert set(np.concatenate(tested)) == set(range(300))
 
 
@@ -106,3 +104,26 @@ def test_a_site_with_one_class_takes_its_turn_where_it_can_be_scored(two_classes
     table, draw = learnable("binary", keys=sites), Draw(two_classes=two_classes)
     samples = [draw_sample(table, Split("grouped", "key"), draw, n) for n in range(5)]
     assert len({sites[sample.test[0]] for sample in samples}) == tested
+
+
+@given(tasks, seeds, replicates, st.sampled_from([None, 100, 290]))
+def test_a_case_takes_its_rows_from_inside_a_fold(task, seed, replicate, train_rows):
+    table = learnable(task)
+    outer = Folds(len(table), seed=seed).split(replicate)
+    sample = sample_of(table, Split(), Draw(train_rows, 2, validation=True), outer, replicate)
+    assert sample.test.tolist() == outer.held.tolist()
+    assert set(sample.train) <= set(outer.kept)
+    assert len(sample.train) == min(train_rows or 240, 240)
+    assert len(sample.validation.held) == len(sample.train) // 5
+    assert sample.noise.shape == (300, 2) and sample.noise.all()
+
+
+@pytest.mark.parametrize(("classes", "size"), [(1000, 4), (1000, 3), (2, 3), (7, 3)])
+def test_the_smallest_classes_that_a_table_may_have_can_be_split(classes, size):
+    target = np.arange(classes * size) % classes
+    table = Table.of(Schema([Column("x")], "y", list(range(classes))), [target], target)
+    draw, fold = Draw(validation=True), Folds(len(table), strata=target).split(0)
+    for sample in draw_sample(table, Split(), draw), sample_of(table, Split(), draw, fold, 1):
+        assert len(sample.test) == ceil(len(table) / 5)
+        assert sorted([*sample.train, *sample.test]) == list(range(len(table)))
+        assert len(set(target[sample.train[sample.validation.kept]])) == classes

@@ -1,0 +1,1 @@
+"""From evidence to verdicts, and to pass, review or fail."""

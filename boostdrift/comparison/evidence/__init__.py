@@ -1,0 +1,1 @@
+"""Predictions and scores from both sides on the same rows."""
