@@ -12,8 +12,9 @@ from boostdrift.support import archive
 from boostdrift.support.archive import Array
 from boostdrift.support.files import replacing
 from boostdrift.support.records import Record
+from boostdrift.tasks.kinds import Classification, Ranking, Regression, Task
+from boostdrift.tasks.truth import Truth
 
-Task = Literal["regression", "binary", "multiclass"]
 Kind = Literal["number", "category", "boolean", "date"]
 MISSING_CODE = -1
 EVERY_ROW = slice(None)
@@ -41,9 +42,9 @@ class Schema(Record):
 
     @property
     def task(self) -> Task:
-        if self.classes is None:
-            return "regression"
-        return "binary" if len(self.classes) == 2 else "multiclass"
+        if self.classes is not None:
+            return Classification(len(self.classes))
+        return Ranking() if self.ranking else Regression()
 
 
 class Table:
@@ -103,6 +104,10 @@ class Table:
     @cached_property
     def keys(self) -> Array | None:
         return self._arrays.get("keys")
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth(self.target, self.weights, self.keys if self.schema.ranking else None)
 
     @cached_property
     def digest(self) -> str:

@@ -10,7 +10,6 @@ from boostdrift.fitting.messages import FitJob
 from boostdrift.fitting.training import Training
 from boostdrift.models.adapter import Adapter, Params
 from boostdrift.models.encoding import Encoding, Labelled
-from boostdrift.models.metrics import metric_named
 from boostdrift.support.archive import Array
 
 MOST_ROWS = {"shap": 500, "permutation": 2000}
@@ -33,11 +32,12 @@ def explain(
         assert values is not None
         found["shap"] = encoding.by_column(abs(values[:, :, :-1]).mean(axis=(0, 1)))
     if "permutation" in job.explain:
-        rows, metric = test_rows("permutation"), metric_named(job.metric, training.task)
+        rows = test_rows("permutation")
+        metric = training.task.any_metric(job.metric, rows.truth, job.threshold)
 
         def loss(features: Any) -> float:
             predicted = adapter.predict(estimator, features, training.task)
-            return metric.sign * metric.score(rows.target, predicted, rows.weights)
+            return metric.sign * metric.score(rows.truth, predicted)
 
         shuffled = [
             [loss(_shuffle(rows.features, owners == column, rng)) for _ in range(SHUFFLES)]

@@ -47,7 +47,8 @@ def run_fit(job: FitJob, table: Table, context: Context) -> Fit:
     assert fit.measured
     fit.measured.warnings.extend(sorted({f"{w.category.__name__}: {w.message}" for w in caught}))
     for predicted in (fit.predictions, fit.validation_predictions):
-        _require_usable(predicted, table)
+        if predicted is not None and (why := table.schema.task.problem(predicted, len(predicted))):
+            raise ValueError(why)
     return fit
 
 
@@ -56,7 +57,7 @@ def fit_model(job: FitJob, table: Table, context: Context) -> tuple[Fit, Any]:
     training, encoding = prepare(recipe, table, sample.train, job.threads)
     adapter, started = training.adapter, time.process_time()
 
-    searched = search(training, sample.folds, job.metric, context.cores, context.journal)
+    searched = search(training, job, table.truth, context.cores, context.journal)
     params = searched.winner.params if searched else {}
     stop = stopped = on_validation = None
     if recipe.early_stopping and sample.validation:
@@ -126,12 +127,3 @@ def run_load(job: LoadJob, table: Table, _context: Context) -> Fit:
     return Fit(predictions=adapter.predict(estimator, features, task))
 
 
-def _require_usable(predicted: Array | None, table: Table) -> None:
-    if predicted is None:
-        return
-    classes = table.schema.classes
-    if predicted.shape[1:] != (() if classes is None else (len(classes),)):
-        wanted = "one value" if classes is None else "one probability for each class"
-        raise ValueError(f"predictions have the shape {predicted.shape}; a row needs {wanted}")
-    if not np.isfinite(predicted).all():
-        raise ValueError("the model predicts NaN or infinity")

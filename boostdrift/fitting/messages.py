@@ -27,6 +27,7 @@ class FitJob(Job):
     recipe: Recipe
     sample: Sample
     metric: str | None = None
+    threshold: float | None = None
     threads: int = 1
     explain: list[str] = field(default_factory=list)
     # Also predict every so-manyth training row; 0 for none.

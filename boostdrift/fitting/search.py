@@ -7,20 +7,22 @@ import numpy as np
 
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.table import EVERY_ROW
-from boostdrift.fitting.messages import Searched, Trial
+from boostdrift.fitting.messages import FitJob, Searched, Trial
+from boostdrift.tasks.truth import Truth
 from boostdrift.fitting.training import Training
 from boostdrift.fitting.tuning import tune
-from boostdrift.models.metrics import Metric, metric_named
+from boostdrift.tasks.metrics import Metric
 from boostdrift.settings.cases import Dimension, Search
 
 
 def search(
-    training: Training, folds: list[Holdout], metric: str | None, cores: int, journal: Path | None
+    training: Training, job: FitJob, truth: Truth, cores: int, journal: Path | None
 ) -> Searched | None:
     settings = training.recipe.search
     if settings is None:
         return None
-    scoring = metric_named(settings.scoring or metric, training.task)
+    folds, name = job.sample.folds, settings.scoring or job.metric
+    scoring = training.task.any_metric(name, truth.take(job.sample.train), job.threshold)
     if settings.method == "optuna":
         trials = list(tune(training, settings, folds, scoring, cores, journal))
     else:
@@ -45,9 +47,8 @@ def _with_scikit_learn(
 
     def scorer(fitted: Any, features: Any, target: Any, sample_weight: Any = None) -> float:
         # Only newer releases pass weights; the index gives them in all.
-        weights = None if rows.weights is None else rows.weights[features.index]
         predicted = adapter.predict(fitted, features, training.task)
-        return metric.score(target, predicted, weights)
+        return metric.score(rows.truth.take(features.index), predicted)
 
     arguments = adapter.fit_arguments(estimator, rows)
     common = {

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from boostdrift.data.holdouts import Holdout
-from boostdrift.data.table import EVERY_ROW, Task
+from boostdrift.data.table import EVERY_ROW
+from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping
 from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Recipe
@@ -38,7 +39,7 @@ class Training:
         """The stopped model, where it stopped, and its predictions for the validation rows."""
         assert self.recipe.early_stopping
         estimator, held = self.build(params), self.rows(validation.held)
-        stopping = Stopping(held, self.recipe.early_stopping.patience, traced)
+        stopping = Stopping(self.task, held, self.recipe.early_stopping.patience, traced)
         stop = self.adapter.stop_early(estimator, self.rows(validation.kept), stopping)
         return (
             estimator,

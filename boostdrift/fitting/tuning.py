@@ -15,7 +15,7 @@ from boostdrift.data.table import EVERY_ROW
 from boostdrift.fitting.messages import Trial
 from boostdrift.fitting.training import Training
 from boostdrift.models.adapter import Params
-from boostdrift.models.metrics import Metric
+from boostdrift.tasks.metrics import Metric
 from boostdrift.settings.cases import Dimension, Search
 from boostdrift.support import archive
 
@@ -94,7 +94,7 @@ def _cross_validate(
         else:
             estimator = training.fit(params, fold.kept)
             predicted = training.adapter.predict(estimator, held.features, training.task)
-        scores.append(metric.score(held.target, predicted, held.weights))
+        scores.append(metric.score(held.truth, predicted))
     return Trial(params, scores)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
 from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
@@ -20,6 +20,7 @@ Params = dict[str, Any]
 
 @dataclass(frozen=True)
 class Stopping:
+    task: Task
     held: Labelled
     patience: int
     # Scoring the training rows each round costs time, and only a learning curve needs it.
@@ -80,16 +81,13 @@ class Adapter(ABC):
 
     def predict(self, estimator: Any, features: Any, task: Task) -> Array:
         """Values for regression; for classes, a column of probabilities each."""
-        method = estimator.predict if task == "regression" else estimator.predict_proba
-        return np.asarray(method(features))
+        return np.asarray(getattr(estimator, task.predict_method)(features))
 
     def predict_stopped(self, estimator: Any, features: Any, task: Task, stop: Stop) -> Array:
         """As of the best round."""
         if not self.overshoots:
             return self.predict(estimator, features, task)
-        staged = (
-            estimator.staged_predict if task == "regression" else estimator.staged_predict_proba
-        )
+        staged = getattr(estimator, f"staged_{task.predict_method}")
         return np.asarray(next(islice(staged(features), stop.rounds - 1, None)))
 
     def setting_path(self, estimator: Any, name: str) -> str:
@@ -115,10 +113,6 @@ class Adapter(ABC):
         estimator = self.build(task, self.with_rounds(params, 1), 1)
         self.fit(estimator, rows)
         return estimator
-
-    def objective_metric(self, params: Params) -> str | None:
-        """The metric that the objective minimises, where that is not the task's default."""
-        return None
 
     def tree_count(self, estimator: Any) -> int | None:
         return None

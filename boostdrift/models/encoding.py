@@ -10,6 +10,7 @@ import numpy as np
 from boostdrift.data.table import MISSING_CODE, Column, Table
 from boostdrift.support.archive import Array
 from boostdrift.support.records import Record
+from boostdrift.tasks.truth import Truth
 
 GAP_LEVEL = "<missing>"
 MOST_ONEHOT_LEVELS = 100
@@ -29,12 +30,18 @@ class InputSupport:
 @dataclass(frozen=True)
 class Labelled:
     features: Any
-    target: Array
-    weights: Array | None = None
+    truth: Truth
+
+    @property
+    def target(self) -> Array:
+        return self.truth.target
+
+    @property
+    def weights(self) -> Array | None:
+        return self.truth.weights
 
     def take(self, positions: Array | slice) -> "Labelled":
-        weights = None if self.weights is None else self.weights[positions]
-        return Labelled(self.features.iloc[positions], self.target[positions], weights)
+        return Labelled(self.features.iloc[positions], self.truth.take(positions))
 
 
 @dataclass(frozen=True)
@@ -85,8 +92,7 @@ class Encoding(Record):
         return pd.DataFrame(columns, copy=False)
 
     def labelled(self, table: Table, rows: Array) -> Labelled:
-        weights = None if table.weights is None else table.weights[rows]
-        return Labelled(self.features(table, rows), table.target[rows], weights)
+        return Labelled(self.features(table, rows), table.truth.take(rows))
 
     def owners(self) -> Array:
         """For each column that the model sees, the position of the table's column behind it."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter
 
 PICKLE = ".pkl"

@@ -4,16 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Stop, Stopping
 from boostdrift.models.encoding import Labelled
-from boostdrift.models.metrics import metric_named
 from boostdrift.support.archive import Array
 
 
 class Watch:
-    def __init__(self, rows: Labelled, stopping: Stopping, task: Task, metric: str | None) -> None:
-        self.metric = metric_named(metric, task)
+    def __init__(self, rows: Labelled, stopping: Stopping, metric: str | None) -> None:
+        self.metric = stopping.task.metric(metric)
         self.parts, self.patience = stopping.watched(rows), stopping.patience
         self.features = [part.features for part in self.parts.values()]
         self.curves: dict[str, list[float]] = {name: [] for name in self.parts}
@@ -29,7 +28,7 @@ class Watch:
     def is_spent(self, predictions: Iterable[Array]) -> bool:
         """Note one more round's predictions for `features`, and say whether patience ran out."""
         for (name, part), predicted in zip(self.parts.items(), predictions, strict=True):
-            self.curves[name].append(self.metric.score(part.target, predicted, part.weights))
+            self.curves[name].append(self.metric.score(part.truth, predicted))
         return self.rounds_since_best >= self.patience
 
     def stop(self) -> Stop:

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.metrics import Unscorable
+from boostdrift.tasks.objectives import OBJECTIVE_SETTINGS, objective_of
 from boostdrift.models import adapter_for
 from boostdrift.models.adapter import Adapter, first_of
-from boostdrift.models.metrics import metric_named
 from boostdrift.settings.cases import Case, EarlyStopping
 from boostdrift.settings.project import Project
 from boostdrift.support.errors import UserError
@@ -56,11 +57,37 @@ def with_defaults(project: Project, case_id: str) -> Case:
     return case
 
 
-def with_metric(project: Project, case_id: str, case: Case, task: Task) -> Case:
-    own = adapter_for(case.model).objective_metric(case.params) if task == "regression" else None
-    with blame(project, case_id, "metric"):
-        metric = metric_named(case.metric or own, task)
-    if case.search:
-        with blame(project, case_id, "search", "scoring"):
-            metric_named(case.search.scoring, task)
-    return replace(case, metric=metric.name)
+
+
+def with_metrics(project: Project, case_id: str, case: Case, task: Task) -> Case:
+    library = adapter_for(case.model).library
+    setting = [name for name in OBJECTIVE_SETTINGS.get(library, ()) if name in case.params]
+    with blame(project, case_id, "params", *setting[:1]):
+        default = _metric_of_objective(case, library, task)
+    case = replace(case, metric=case.metrics or [default])
+    with blame(project, case_id, "threshold"):
+        task.metric(None, case.threshold)
+    scoring = [case.search.scoring] if case.search and case.search.scoring else []
+    for where, names in ((("metric",), case.metrics), (("search", "scoring"), scoring)):
+        with blame(project, case_id, *where):
+            for name in names:
+                if ":" not in name:
+                    task.metric(name)
+    return case
+
+
+def _metric_of_objective(case: Case, library: str, task: Task) -> str:
+    try:
+        objective = objective_of(library, case.params)
+    except Unscorable as error:
+        if case.metrics:
+            return task.default_metric
+        raise Unscorable(f"{error} If the setting is right, name a `metric`.") from None
+    if objective and objective.quantiles:
+        raise Unscorable("a case predicts one quantile. Declare a case for each.")
+    if objective and task.kind not in objective.kinds:
+        raise Unscorable(
+            f"{objective.name} is an objective for {objective.kind}, "
+            f"and {case.data} has a {task.name} target."
+        )
+    return (objective and objective.metric) or task.default_metric

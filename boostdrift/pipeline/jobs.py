@@ -12,7 +12,7 @@ from boostdrift.data.sources import declared_split, make_table
 from boostdrift.data.splits import Draw, Sample, draw_sample, replicate_seed
 from boostdrift.data.table import Table
 from boostdrift.fitting.messages import FitJob
-from boostdrift.pipeline.cases import with_defaults, with_metric
+from boostdrift.pipeline.cases import with_defaults, with_metrics
 from boostdrift.settings.cases import Case
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
@@ -20,6 +20,7 @@ from boostdrift.support.errors import UserError
 
 # The test rows may lack a site, a season or a rare level that an upgrade treats differently.
 COMPARED_TRAINING_ROWS = 4000
+NEED_BOTH_CLASSES = frozenset(("auc", "average_precision", "precision", "recall", "f1"))
 
 
 class JobFactory:
@@ -51,7 +52,7 @@ class JobFactory:
             case.noise_columns,
             bool(case.early_stopping),
             folds,
-            case.metric == "auc",
+            not NEED_BOTH_CLASSES.isdisjoint(case.metrics),
         )
         return self._sample(case.data, draw, replicate)
 
@@ -61,7 +62,8 @@ class JobFactory:
             table=self.table(case.data).digest,
             recipe=replace(case.recipe, seed=replicate_seed(case.seed, replicate)),
             sample=sample,
-            metric=case.metric,
+            metric=next(iter(case.metrics), None),
+            threshold=case.threshold,
             threads=self.project.params.run.threads,
             train_step=0 if replicate else ceil(len(sample.train) / COMPARED_TRAINING_ROWS),
             describe=replicate == 0,
@@ -69,7 +71,7 @@ class JobFactory:
 
     def _case(self, case_id: str) -> Case:
         case = with_defaults(self.project, case_id)
-        case = with_metric(self.project, case_id, case, self.table(case.data).schema.task)
+        case = with_metrics(self.project, case_id, case, self.table(case.data).schema.task)
         self.split(case.data)
         try:
             self.sample(case)

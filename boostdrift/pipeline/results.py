@@ -5,7 +5,6 @@ from pathlib import Path
 
 from boostdrift.data.table import Table
 from boostdrift.fitting.messages import Fit, FitJob
-from boostdrift.models.metrics import METRICS, metric_named
 from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 from boostdrift.support.records import Record
@@ -23,6 +22,7 @@ class Result(Record):
     train_rows: int
     columns: list[str]
     fit: Fit
+    higher_is_better: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def short_digest(content: object) -> str:
 
 
 def score(job: FitJob, fit: Fit, table: Table) -> Result:
-    metric, sample = metric_named(job.metric, table.schema.task), job.sample
+    task, sample = table.schema.task, job.sample
+    metric = task.any_metric(job.metric, table.truth.take(sample.train), job.threshold)
     held = sample.train[sample.validation.held] if sample.validation else None
     parts = {
         "test": (metric, sample.test, fit.predictions),
@@ -48,14 +49,14 @@ def score(job: FitJob, fit: Fit, table: Table) -> Result:
         "train": (metric, sample.train[:: job.train_step or 1], fit.train_predictions),
         "valid": (metric, held, fit.validation_predictions),
     }
-    if table.schema.classes:
-        parts["accuracy"] = (METRICS["accuracy"], sample.test, fit.predictions)
-        parts["stopped_accuracy"] = (METRICS["accuracy"], sample.test, fit.stopped_predictions)
-    weights = table.weights
+    if "accuracy" in task.metric_names:
+        accuracy = task.metric("accuracy", job.threshold)
+        parts["accuracy"] = (accuracy, sample.test, fit.predictions)
+        parts["stopped_accuracy"] = (accuracy, sample.test, fit.stopped_predictions)
     scores = {
-        name: scorer.score(table.target[rows], guess, None if weights is None else weights[rows])
+        name: scorer.score(table.truth.take(rows), guess)
         for name, (scorer, rows, guess) in parts.items()
-        if guess is not None
+        if rows is not None and guess is not None
     }
     schema = sample.applied_to(table).schema
     return Result(
@@ -66,6 +67,7 @@ def score(job: FitJob, fit: Fit, table: Table) -> Result:
         len(sample.train),
         [column.name for column in schema.columns],
         replace(fit, measured=None, files={}, encoding=None, train_predictions=None),
+        metric.higher_is_better,
     )
 
 

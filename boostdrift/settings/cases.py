@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, Literal
 
-from boostdrift.settings.rules import Count, KeyProblem, Limits, Section, Seed, Whole
+from boostdrift.settings.rules import Count, KeyProblem, Limits, Section, Seed, Share, Whole
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,26 @@ class Recipe(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case(Recipe):
+class Measures(Section):
+    """What a model is judged by. Each of the metrics must pass."""
+
+    metric: str | Annotated[list[str], Limits(min_length=1)] | None = None
+    # Replaces `compare.margin`.
+    margin: Share | None = None
+    # The probability from which a row is given the second of two classes.
+    threshold: Share | None = None
+    # Columns whose levels are also judged one by one.
+    segments: list[str] = field(default_factory=list)
+
+    @property
+    def metrics(self) -> list[str]:
+        names = [self.metric] if isinstance(self.metric, str) else self.metric or []
+        return list(dict.fromkeys(names))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case(Recipe, Measures):
     data: str
-    metric: str | None = None
     train_rows: Count | None = None
     noise_columns: Whole = 0
     replicates: Count = 1

@@ -9,7 +9,6 @@ from boostdrift.data.table import Table
 from boostdrift.fitting.fit import run_load
 from boostdrift.fitting.messages import LoadJob
 from boostdrift.models import MODELS, storage
-from boostdrift.models.metrics import metric_named
 from boostdrift.settings.cases import Dimension, EarlyStopping, Recipe, Search
 from tests.tables import CLASSES, fit, job_for, learnable
 
@@ -32,7 +31,7 @@ def recipe_for(model, rounds=30, **options):
 
 def loss(table, job):
     predicted = fit(table, job).predictions
-    return metric_named(None, table.schema.task).score(table.target[job.sample.test], predicted)
+    return table.schema.task.metric().score(table.truth.take(job.sample.test), predicted)
 
 
 @every_task
@@ -88,9 +87,7 @@ def test_it_stops_at_its_best_round_and_refits_with_that_many(model, task):
     assert np.array_equal(found.predictions, fit(table, plain).predictions)
     assert not np.array_equal(found.predictions, found.stopped_predictions)
     held = job.sample.train[job.sample.validation.held]
-    score = metric_named(None, task).score(
-        table.target[held], found.validation_predictions, table.weights[held]
-    )
+    score = table.schema.task.metric().score(table.truth.take(held), found.validation_predictions)
     # Two libraries watch the squared error, or half of it; some keep it in single precision.
     squared = {"lightgbm": score**2, "hist": score**2 / 2} if task == "regression" else {}
     assert squared.get(model, score) == pytest.approx(stop.validation_curve.min(), rel=1e-4)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, first_of, plain_settings
 from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.settings.cases import Dimension
@@ -43,7 +43,7 @@ class CatBoost(Adapter):
     def build(self, task: Task, params: Params, threads: int) -> Any:
         import catboost
 
-        kind = catboost.CatBoostRegressor if task == "regression" else catboost.CatBoostClassifier
+        kind = getattr(catboost, "CatBoost" + task.estimator_suffix)
         quiet = {} if any(name in params for name in VERBOSITY_NAMES) else {"verbose": False}
         return kind(**{"thread_count": threads, "allow_writing_files": False} | quiet | params)
 
@@ -67,7 +67,7 @@ class CatBoost(Adapter):
         return Stop(best, best + 1, metric, train, np.array(curves["validation"][metric]), derived)
 
     def predict(self, estimator: Any, features: Any, task: Task) -> Array:
-        method = estimator.predict if task == "regression" else estimator.predict_proba
+        method = getattr(estimator, task.predict_method)
         return np.asarray(method(features, thread_count=1))
 
     def setting_names(self, estimator: Any) -> set[str]:
@@ -75,13 +75,6 @@ class CatBoost(Adapter):
 
     def effective_settings(self, estimator: Any) -> Params:
         return plain_settings(estimator.get_all_params())
-
-    def objective_metric(self, params: Params) -> str | None:
-        loss = str(first_of(params, ("loss_function", "objective")))
-        if loss.startswith("Quantile"):
-            level = re.search(r"alpha=([\d.]+)", loss)
-            return f"q{float(level[1]) if level else 0.5}"
-        return {"MAE": "mae", "MAPE": "mape"}.get(loss.split(":")[0])
 
     def tree_count(self, estimator: Any) -> int:
         return int(estimator.tree_count_)

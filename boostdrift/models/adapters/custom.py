@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params
 from boostdrift.models.encoding import InputSupport, Labelled
 
@@ -46,9 +46,8 @@ class Custom(Adapter):
 
     def rehearse(self, task: Task, params: Params, rows: Labelled) -> Any:
         estimator = self.build(task, params, 1)
-        needed = "predict" if task == "regression" else "predict_proba"
-        if not hasattr(estimator, needed):
-            raise TypeError(f"a {task} target needs an estimator with `{needed}`")
+        if not hasattr(estimator, task.predict_method):
+            raise TypeError(f"a {task.name} target needs an estimator with `{task.predict_method}`")
         return estimator
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.objectives import OBJECTIVES
 from boostdrift.models.adapter import (
     Adapter,
     Params,
@@ -22,11 +23,6 @@ from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
 
-OBJECTIVE_NAMES = ("objective", "objective_type", "app", "application", "loss")
-OBJECTIVE_METRICS = {
-    **dict.fromkeys(("regression_l1", "l1", "mae", "mean_absolute_error"), "mae"),
-    **dict.fromkeys(("mape", "mean_absolute_percentage_error"), "mape"),
-}
 LAYOUT_NAMES = ("force_col_wise", "force_row_wise")
 
 
@@ -46,17 +42,14 @@ class LightGBM(Adapter):
         "max_bin": Dimension(choices=[255, 1023]),
     }
     choices = {  # noqa: RUF012
-        "objective": (
-            *OBJECTIVE_METRICS, "regression", "huber", "fair", "poisson", "quantile", "gamma",
-            "tweedie", "binary", "multiclass", "multiclassova", "cross_entropy",
-        ),
+        "objective": tuple(OBJECTIVES["lightgbm"]),
         "boosting_type": ("gbdt", "dart", "rf", "goss"),
     }  # fmt: skip
 
     def build(self, task: Task, params: Params, threads: int) -> Any:
         import lightgbm
 
-        kind = lightgbm.LGBMRegressor if task == "regression" else lightgbm.LGBMClassifier
+        kind = getattr(lightgbm, "LGBM" + task.estimator_suffix)
         # Left alone, it picks a histogram layout by a timing race, which changes the rounding.
         layout = {} if first_of(params, LAYOUT_NAMES) else {"force_col_wise": True}
         return kind(**{"n_jobs": threads, "verbose": -1} | layout | params)
@@ -84,7 +77,7 @@ class LightGBM(Adapter):
             return super().predict(estimator, features, task)
         # A native file loads as a bare Booster.
         raw = np.asarray(estimator.predict(features))
-        return np.column_stack([1 - raw, raw]) if task != "regression" and raw.ndim == 1 else raw
+        return np.column_stack([1 - raw, raw]) if task.row_shape and raw.ndim == 1 else raw
 
     def setting_names(self, estimator: Any) -> set[str]:
         from lightgbm.basic import _ConfigAliases
@@ -108,12 +101,6 @@ class LightGBM(Adapter):
             with suppress(ValueError):
                 settings[name] = loads(text)
         return plain_settings({name: value for name, value in settings.items() if value != ""})
-
-    def objective_metric(self, params: Params) -> str | None:
-        objective = str(first_of(params, OBJECTIVE_NAMES))
-        if objective == "quantile":
-            return f"q{params.get('alpha', 0.9)}"
-        return OBJECTIVE_METRICS.get(objective)
 
     def size_factor(self, params: Params) -> float:
         leaves = params.get("num_leaves")

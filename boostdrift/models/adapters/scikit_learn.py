@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.objectives import metric_of_objective
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, plain_settings
 from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.models.watch import Watch
@@ -21,8 +22,7 @@ class ScikitLearn(Adapter):
     family: str
 
     def build(self, task: Task, params: Params, threads: int) -> Any:
-        kind = "Regressor" if task == "regression" else "Classifier"
-        return getattr(import_module(self.module), self.family + kind)(**params)
+        return getattr(import_module(self.module), self.family + task.estimator_suffix)(**params)
 
     def rehearse(self, task: Task, params: Params, rows: Labelled) -> Any:
         estimator = self.build(task, params, 1)
@@ -36,12 +36,6 @@ class ScikitLearn(Adapter):
         settings = plain_settings(self.core(estimator).get_params())
         # scikit-learn marks a default that is about to change with "warn"; it acts as None.
         return {name: None if value == "warn" else value for name, value in settings.items()}
-
-    def objective_metric(self, params: Params) -> str | None:
-        loss = params.get("loss", params.get("criterion"))
-        if loss == "quantile":
-            return f"q{params.get('quantile', params.get('alpha', 0.9))}"
-        return "mae" if loss == "absolute_error" else None
 
     def trees(self, estimator: Any) -> list[Any]:
         return []
@@ -61,8 +55,8 @@ class ScikitLearn(Adapter):
         }
 
     def watch(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Watch:
-        task: Task = "multiclass" if hasattr(estimator, "predict_proba") else "regression"
-        return Watch(rows, stopping, task, self.objective_metric(estimator.get_params()))
+        metric = metric_of_objective(self.library, self.core(estimator).get_params())
+        return Watch(rows, stopping, metric)
 
 
 class Baseline(ScikitLearn):
@@ -99,7 +93,7 @@ class GradientBoosting(ScikitLearn):
 
     def stop_early(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
         watch = self.watch(estimator, rows, stopping)
-        staged = getattr(estimator, "staged_predict_proba", None) or estimator.staged_predict
+        staged = getattr(estimator, f"staged_{stopping.task.predict_method}")
         # These generators are lazy, so each step reads the tree that was just added.
         rounds = zip(*map(staged, watch.features), strict=False)
         self.fit(estimator, rows, monitor=lambda *_: watch.is_spent(next(rounds)))
@@ -171,7 +165,7 @@ class MLP(ScikitLearn):
             raise ValueError("scale_target must be true or false")
         net = super().build(task, params, threads)
         pipeline = Pipeline([("scale", StandardScaler()), ("net", net)])
-        if task == "regression" and scale_target:
+        if not task.row_shape and scale_target:
             return TransformedTargetRegressor(pipeline, transformer=StandardScaler())
         return pipeline
 
@@ -195,7 +189,7 @@ class MLP(ScikitLearn):
         if hasattr(estimator, "transformer_"):
             target = estimator.transformer_.transform(target[:, None]).ravel()
         net, features = pipeline["net"], pipeline["scale"].transform(rows.features)
-        predict = getattr(estimator, "predict_proba", estimator.predict)
+        predict = getattr(estimator, stopping.task.predict_method)
         for _ in range(epochs):
             if watch.is_spent(map(predict, watch.features)):
                 break

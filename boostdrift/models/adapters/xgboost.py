@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.data.table import Task
+from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, as_eval_set, plain_settings
 from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Dimension
@@ -36,7 +36,7 @@ class XGBoost(Adapter):
     def build(self, task: Task, params: Params, threads: int) -> Any:
         import xgboost
 
-        kind = xgboost.XGBRegressor if task == "regression" else xgboost.XGBClassifier
+        kind = getattr(xgboost, "XGB" + task.estimator_suffix)
         # The library reads constraints as tuples or text, and YAML has lists.
         if isinstance(params.get("monotone_constraints"), list):
             params = params | {"monotone_constraints": tuple(params["monotone_constraints"])}
@@ -64,11 +64,6 @@ class XGBoost(Adapter):
     def effective_settings(self, estimator: Any) -> Params:
         found = {k: v for k, v in self._configuration(estimator) if k not in NOT_SETTINGS}
         return plain_settings({name: _typed(value) for name, value in found.items()})
-
-    def objective_metric(self, params: Params) -> str | None:
-        if params.get("objective") == "reg:quantileerror":
-            return f"q{params.get('quantile_alpha')}"
-        return "mae" if params.get("objective") == "reg:absoluteerror" else None
 
     def tree_count(self, estimator: Any) -> int | None:
         count = dict(self._configuration(estimator)).get("num_trees")

@@ -1,0 +1,1 @@
+"""What a model is asked to predict, and how its predictions are checked and scored."""
