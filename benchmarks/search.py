@@ -20,9 +20,9 @@ from boostdrift.fitting.fit import prepare
 from boostdrift.fitting.search import search
 from boostdrift.fitting.tuning import tune
 from boostdrift.models import MODELS
-from boostdrift.models.metrics import METRICS
 from boostdrift.settings.cases import Dimension, EarlyStopping, Recipe, Search
 from boostdrift.settings.datasets import Split
+from boostdrift.tasks.kinds import Regression
 
 TABLES = {
     "california": lambda: california.fetch("snapshot"),
@@ -45,7 +45,7 @@ def race(table, seed):
     started, share = time.perf_counter(), float("inf")
     training = replace(training, recipe=replace(recipe, early_stopping=EarlyStopping()))
     for trial in tune(
-        training, Search("optuna", SPACE, 1000), sample.folds, METRICS["rmse"], CORES
+        training, Search("optuna", SPACE, 1000), sample.folds, Regression().metric(), CORES
     ):
         spent = time.perf_counter() - started
         if spent > allowed:

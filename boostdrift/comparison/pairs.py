@@ -11,11 +11,11 @@ from boostdrift.comparison.findings import CaseFinding
 from boostdrift.comparison.sides import Side
 from boostdrift.data.table import Table
 from boostdrift.fitting.messages import Fit, FitJob
-from boostdrift.models.metrics import Metric, metric_named
 from boostdrift.running.runner import Runner, Task
 from boostdrift.settings.datasets import Split
 from boostdrift.support import archive
 from boostdrift.support.archive import Array
+from boostdrift.tasks.metrics import Metric
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Pair:
 
     @cached_property
     def metric(self) -> Metric:
-        return metric_named(self.new.factory.case(self.finding.id).metric, self.table.schema.task)
+        return self.table.schema.task.metric(self.new.factory.case(self.finding.id).metrics[0])
 
     def explain(self, fit: Fit, replicate: int = 0) -> tuple[float, Array]:
         rows, weights = self.job(self.new, replicate).sample.test, self.table.weights

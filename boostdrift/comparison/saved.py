@@ -18,7 +18,6 @@ from boostdrift.data.table import Table
 from boostdrift.fitting.messages import Fit, FitJob
 from boostdrift.models import adapter_for
 from boostdrift.models.adapter import first_of
-from boostdrift.models.metrics import metric_named
 from boostdrift.models.storage import PICKLE, own_format
 from boostdrift.probes.tables import ProbeTables
 from boostdrift.running.runner import Runner
@@ -94,7 +93,7 @@ def _subjects(
 
 def _finding(crossing: Crossing, form: SavedFormat, home: Fit, abroad: Outcome) -> SavedFinding:
     table, rows = Table.load(crossing.table), crossing.job.sample.test
-    metric, verdict = metric_named(None, table.schema.task), first_look(home, abroad)
+    metric, verdict = table.schema.task.metric(), first_look(home, abroad)
 
     def score(outcome: Outcome) -> float | None:
         if not isinstance(outcome, Fit) or outcome.predictions.shape != home.predictions.shape:

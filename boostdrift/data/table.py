@@ -15,6 +15,7 @@ from boostdrift.support.records import Record
 from boostdrift.tasks.kinds import Classification, Ranking, Regression, Task
 from boostdrift.tasks.truth import Truth
 
+TaskName = Literal["regression", "binary", "multiclass"]
 Kind = Literal["number", "category", "boolean", "date"]
 MISSING_CODE = -1
 EVERY_ROW = slice(None)

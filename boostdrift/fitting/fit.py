@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from boostdrift.data.table import Table
 from boostdrift.fitting.explain import explain, own_importances, settings_of
 from boostdrift.fitting.failures import if_readable
@@ -125,5 +123,3 @@ def run_load(job: LoadJob, table: Table, _context: Context) -> Fit:
     estimator = storage.from_bytes(adapter, job.saved, job.suffix, task)
     features = job.encoding.features(job.sample.applied_to(table), job.sample.test)
     return Fit(predictions=adapter.predict(estimator, features, task))
-
-

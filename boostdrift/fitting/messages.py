@@ -81,6 +81,7 @@ class Searched(Record):
     metric: str
     trials: list[Trial]
     winner: Trial
+    higher_is_better: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ import numpy as np
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.table import EVERY_ROW
 from boostdrift.fitting.messages import FitJob, Searched, Trial
-from boostdrift.tasks.truth import Truth
 from boostdrift.fitting.training import Training
 from boostdrift.fitting.tuning import tune
-from boostdrift.tasks.metrics import Metric
 from boostdrift.settings.cases import Dimension, Search
+from boostdrift.tasks.metrics import Metric
+from boostdrift.tasks.truth import Truth
 
 
 def search(
@@ -32,7 +32,7 @@ def search(
         (trial for trial in trials if not trial.pruned),
         key=lambda trial: float(f"{scoring.sign * trial.score:.12g}"),
     )
-    return Searched(scoring.name, trials, winner)
+    return Searched(scoring.name, trials, winner, scoring.higher_is_better)
 
 
 def _with_scikit_learn(

@@ -6,11 +6,11 @@ from typing import Any
 
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.table import EVERY_ROW
-from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping
 from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Recipe
 from boostdrift.support.archive import Array
+from boostdrift.tasks.kinds import Task
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from boostdrift.data.table import EVERY_ROW
 from boostdrift.fitting.messages import Trial
 from boostdrift.fitting.training import Training
 from boostdrift.models.adapter import Params
-from boostdrift.tasks.metrics import Metric
 from boostdrift.settings.cases import Dimension, Search
 from boostdrift.support import archive
+from boostdrift.tasks.metrics import Metric
 
 # A trial is proposed from all but the last few, however many cores there are to run those.
 IN_FLIGHT = 4

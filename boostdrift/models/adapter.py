@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.tasks.kinds import Task
 from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
 from boostdrift.support.records import Record
+from boostdrift.tasks.kinds import Task
 
 Params = dict[str, Any]
 

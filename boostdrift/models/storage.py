@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter
+from boostdrift.tasks.kinds import Task
 
 PICKLE = ".pkl"
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Stop, Stopping
 from boostdrift.models.encoding import Labelled
 from boostdrift.support.archive import Array

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from boostdrift.tasks.kinds import Task
-from boostdrift.tasks.metrics import Unscorable
-from boostdrift.tasks.objectives import OBJECTIVE_SETTINGS, objective_of
 from boostdrift.models import adapter_for
 from boostdrift.models.adapter import Adapter, first_of
 from boostdrift.settings.cases import Case, EarlyStopping
 from boostdrift.settings.project import Project
 from boostdrift.support.errors import UserError
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.metrics import Unscorable
+from boostdrift.tasks.objectives import OBJECTIVE_SETTINGS, objective_of
 
 ROUND_LIMIT = 3000
 
@@ -55,8 +55,6 @@ def with_defaults(project: Project, case_id: str) -> Case:
         # A library's own default of 100 rounds would end most fits before they could stop.
         case = replace(case, params=adapter.with_rounds(case.params, ROUND_LIMIT))
     return case
-
-
 
 
 def with_metrics(project: Project, case_id: str, case: Case, task: Task) -> Case:

@@ -7,9 +7,9 @@ from pathlib import Path
 from boostdrift.support.files import PACKAGE, cache_folder, shipped, text_digest, write
 
 Code = dict[str, bytes]
-IN_WORKERS = ("__init__.py", "support/**/*.py", "settings/**/*.py", "data/*.py", "models/**/*.py",
-              "fitting/**/*.py")  # fmt: skip
-_DATA = ("stage.py", "support/**/*", "settings/**/*", "data/**/*")
+IN_WORKERS = ("__init__.py", "support/**/*.py", "settings/**/*.py", "tasks/*.py", "data/*.py",
+              "models/**/*.py", "fitting/**/*.py")  # fmt: skip
+_DATA = ("stage.py", "support/**/*", "settings/**/*", "tasks/*", "data/**/*")
 _FITS = (*_DATA, "models/**/*", "fitting/**/*", "probes/**/*", "running/**/*", "pipeline/**/*")
 # What each group of stages runs: parts of the package, and its modules in stages/.
 GROUPS = {

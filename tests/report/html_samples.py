@@ -39,7 +39,9 @@ BLOCKS = [
 def result(test, metric="rmse", train=None, rows="same", columns=("a", "b"), **fit):
     scores = {"test": test, "train": test if train is None else train}
     fitted = Fit(predictions=np.zeros(120), **fit)
-    return Result(metric, scores, "digest", rows, 480, list(columns), fitted)
+    return Result(
+        metric, scores, "digest", rows, 480, list(columns), fitted, metric in ("auc", "accuracy")
+    )
 
 
 def study_page(cases, results, **params):

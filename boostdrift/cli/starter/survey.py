@@ -10,7 +10,7 @@ from boostdrift.cli.starter.suspects import is_identifier, leaks
 from boostdrift.data.files import read_table
 from boostdrift.data.files.source import folded
 from boostdrift.data.splits import Draw, draw_sample
-from boostdrift.data.table import Table, Task
+from boostdrift.data.table import Table, TaskName
 from boostdrift.settings.datasets import Split
 from boostdrift.settings.rules import KeyProblem
 from boostdrift.settings.tables import Role, UserTable
@@ -56,7 +56,9 @@ def survey(data: Path, options: dict[str, Any]) -> Survey:
     roles |= dict.fromkeys(identifiers, "ignore")
     present = set(map(folded, roles))
     roles |= {name: role for name, role in given.columns.items() if folded(name) not in present}
-    settings = replace(given, target=table.schema.target, task=table.schema.task, columns=roles)
+    settings = replace(
+        given, target=table.schema.target, task=table.schema.task.name, columns=roles
+    )
     return Survey(settings, table, identifiers, [x for x in leaks(table) if x not in identifiers])
 
 
@@ -101,7 +103,7 @@ def _settings(data: Path, options: dict[str, Any]) -> UserTable:
         if not equals:
             raise UserError(f"--column takes NAME=ROLE, got {entry!r}.")
         columns[name] = _choice("--column", role, get_args(Role))
-    for option, choices in (("task", get_args(Task)), ("decimal", (".", ","))):
+    for option, choices in (("task", get_args(TaskName)), ("decimal", (".", ","))):
         _choice(f"--{option}", options.get(option, choices[0]), choices)
     try:
         return UserTable(file=str(data), columns=columns, **options)

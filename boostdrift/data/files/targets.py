@@ -9,7 +9,7 @@ from boostdrift.data.files import limits
 from boostdrift.data.files.dates import written_as
 from boostdrift.data.files.values import case_twins, gaps_in, infer_kind, to_levels, to_values
 from boostdrift.data.files.words import CellProblem, Cells, Words
-from boostdrift.data.table import Kind, Task
+from boostdrift.data.table import Kind, TaskName
 from boostdrift.settings.tables import Spelling
 from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError
@@ -27,7 +27,7 @@ def refuse_gaps(cells: Cells, what: str, gap_words: list[str]) -> None:
 
 
 def read_target(
-    cells: Cells, task: Task | None, spelling: Spelling, subject: str
+    cells: Cells, task: TaskName | None, spelling: Spelling, subject: str
 ) -> tuple[Array, list[Any] | None]:
     """The target, and its classes if it has any. `subject` names it in a message."""
     hint = ""
@@ -76,7 +76,7 @@ def _are_classes(values: Array) -> bool:
     return len(distinct) == 2 or (len(distinct) <= most and not (distinct % 1).any())
 
 
-def _check_classes(labels: Words, task: Task | None, subject: str, hint: str) -> None:
+def _check_classes(labels: Words, task: TaskName | None, subject: str, hint: str) -> None:
     count, counts = len(labels.texts), labels.counts
     if count == 1:
         raise UserError(f"{subject} has one class alone, {labels.texts[0]!r}. It needs two.")

@@ -1,17 +1,16 @@
 """CatBoost."""
 
 import inspect
-import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, first_of, plain_settings
 from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
+from boostdrift.tasks.kinds import Task
 
 VERBOSITY_NAMES = ("verbose", "silent", "logging_level")
 # Left unset, these depend on the number of rounds. Each comes with its aliases.

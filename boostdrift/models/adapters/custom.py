@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params
 from boostdrift.models.encoding import InputSupport, Labelled
+from boostdrift.tasks.kinds import Task
 
 LIBRARY = "custom"
 SEED = "random_state"

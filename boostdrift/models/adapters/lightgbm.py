@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.tasks.kinds import Task
-from boostdrift.tasks.objectives import OBJECTIVES
 from boostdrift.models.adapter import (
     Adapter,
     Params,
@@ -22,6 +20,8 @@ from boostdrift.models.adapter import (
 from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.objectives import OBJECTIVES
 
 LAYOUT_NAMES = ("force_col_wise", "force_row_wise")
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.tasks.kinds import Task
-from boostdrift.tasks.objectives import metric_of_objective
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, plain_settings
 from boostdrift.models.encoding import InputSupport, Labelled
 from boostdrift.models.watch import Watch
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.objectives import metric_of_objective
 
 
 class ScikitLearn(Adapter):

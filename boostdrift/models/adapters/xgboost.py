@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.tasks.kinds import Task
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, as_eval_set, plain_settings
 from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
+from boostdrift.tasks.kinds import Task
 
 # The configuration also holds counts of what was fitted, and each of these under a second name.
 NOT_SETTINGS = {

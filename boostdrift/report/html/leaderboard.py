@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from boostdrift.report import wording
 from boostdrift.report.blocks import Grid
 from boostdrift.report.html import words
-from boostdrift.report.html.ranking import Field, duel, lead, rankings, scores, sign
+from boostdrift.report.html.ranking import Field, duel, lead, rankings, scores
 from boostdrift.report.study import Study
 
 SHOWN = 10
@@ -33,7 +33,7 @@ def _board(study: Study, field: Field, ranked: list[str]) -> Board:
     replicated = duel(study, ranked[0], ranked[1]) if ranked[1:] else None
     return Board(
         f"{field.data} by {words.metric_name(field.metric)}",
-        f"{hint} {'Lower' if sign(field.metric) > 0 else 'Higher'} is better.",
+        f"{hint} {'Lower' if field.sign > 0 else 'Higher'} is better.",
         [lead(study, ranked), *filter(None, [replicated])],
         _grid(rows[:SHOWN]),
         _grid(rows[SHOWN:]),

@@ -10,7 +10,7 @@ from boostdrift.models.adapter import Stop
 from boostdrift.report import wording
 from boostdrift.report.html import words
 from boostdrift.report.html.charts import BLUE, GREY, ORANGE, Chart, Series
-from boostdrift.report.html.ranking import Field, sign
+from boostdrift.report.html.ranking import Field
 from boostdrift.report.study import Study
 from boostdrift.support.archive import Array
 
@@ -70,7 +70,7 @@ def search_chart(case_id: str, search: Searched) -> Chart:
     whole = {n: trial.score for n, trial in numbered if not trial.pruned}
     pruned = {n: trial.score for n, trial in numbered if trial.pruned}
     # A pruned trial's score is over fewer folds, so it cannot be the best so far.
-    best = list(accumulate(whole.values(), min if sign(search.metric) > 0 else max))
+    best = list(accumulate(whole.values(), max if search.higher_is_better else min))
     won = search.trials.index(winner) + 1
     series = [
         Series("best so far", [*whole, len(numbered)], [*best, best[-1]], "steps", GREY),

@@ -4,15 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from boostdrift.models.metrics import METRICS
 from boostdrift.report import wording
 from boostdrift.report.html import words
 from boostdrift.report.study import Study
-
-
-def sign(metric: str) -> int:
-    """Multiplies a score into a loss. Quantile losses are not in METRICS."""
-    return METRICS[metric].sign if metric in METRICS else 1
 
 
 @dataclass(frozen=True)
@@ -22,12 +16,15 @@ class Field:
     data: str
     metric: str
     held_out: bool
+    # Multiplies a score into a loss.
+    sign: int = 1
 
     @classmethod
     def of(cls, study: Study, case_id: str) -> "Field":
         data = study.project.cases[case_id].data
         held_out = study.project.datasets[data].split.method != "none"
-        return cls(data, study.cases[case_id][0].metric, held_out)
+        first = study.cases[case_id][0]
+        return cls(data, first.metric, held_out, -1 if first.higher_is_better else 1)
 
     @property
     def score_name(self) -> str:
@@ -53,7 +50,7 @@ def rankings(study: Study, case_ids: Iterable[str]) -> dict[Field, list[str]]:
     for case_id in case_ids:
         fields.setdefault(Field.of(study, case_id), []).append(case_id)
     for field, members in fields.items():
-        members.sort(key=lambda case_id: sign(field.metric) * scores(study, case_id)[0])
+        members.sort(key=lambda case_id: field.sign * scores(study, case_id)[0])
     return fields
 
 
@@ -82,7 +79,7 @@ def duel(study: Study, one: str, other: str, name: Callable[[str], str] = str) -
     if len(pairs) < 2:
         return None
     field = Field.of(study, one)
-    towards, one, other = sign(field.metric), name(one), name(other)
+    towards, one, other = field.sign, name(one), name(other)
     if towards * sum(a - b for a, b in pairs) > 0:
         one, other, pairs = other, one, [(b, a) for a, b in pairs]
     if all(a == b for a, b in pairs):

@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 
 from boostdrift.report import wording
 from boostdrift.report.html.charts import GREY, PALETTE, Chart, Series
-from boostdrift.report.html.ranking import Field, experiment_of, scores, short, sign
+from boostdrift.report.html.ranking import Field, experiment_of, scores, short
 from boostdrift.report.study import Study
 
 Points = list[tuple[float, str]]
@@ -64,7 +64,7 @@ def _course(
     panel: Panel, name: str, points: Points, test: list[float], train: list[float], count: int
 ) -> str:
     values, shown = [_value(value) for value, _ in points], list(map(wording.number, test))
-    towards, score = sign(panel.field.metric), panel.field.score_name
+    towards, score = panel.field.sign, panel.field.score_name
     best = min(range(len(test)), key=lambda index: towards * test[index])
     basis = f"mean of {count} replicates" if count > 1 else "one split"
     subject = f"{name} ({basis})" if panel.field.held_out else name
