@@ -220,30 +220,40 @@ published:
   families/forest: {test: 0.5112}
   families/classic: {test: 0.4669}
   families/hist: {test: 0.4406}
-  families/xgboost: {test: 0.4430}
+  families/xgboost:
+    test: 0.4430
+    note: &later The published run used a later XGBoost. Release 3.3.0 gives its figure.
   families/lightgbm: {test: 0.4387}
   families/mlp: {test: 0.5766}
-  stopping/xgboost: {best_iter: 894, valid: 0.4536, stopped: 0.4468}
+  stopping/xgboost: {best_iter: 894, valid: 0.4536, stopped: 0.4468, note: *later}
   stopping/lightgbm: {best_iter: 804, valid: 0.4512, stopped: 0.4467}
   leaves/lightgbm_4: {train: 0.4857, test: 0.5064}
   leaves/lightgbm_15: {train: 0.3657, test: 0.4541}
   leaves/lightgbm_63: {train: 0.1989, test: 0.4336}
   leaves/lightgbm_255: {train: 0.0453, test: 0.4550}
   leaves/lightgbm_1023: {train: 0.0005, test: 0.4981}
-  size/lightgbm_300: {test: 0.6768}
-  size/lightgbm_1000: {test: 0.5642}
-  size/lightgbm_5000: {test: 0.4935}
+  size/lightgbm_300:
+    test: 0.6768
+    note: &rows The published draw of rows is unknown.
+  size/lightgbm_1000: {test: 0.5642, note: *rows}
+  size/lightgbm_5000: {test: 0.4935, note: *rows}
   size/lightgbm_all: {test: 0.4680}
-  size/mlp_300: {test: 0.6709}
-  size/mlp_1000: {test: 0.6344}
-  size/mlp_5000: {test: 0.5648}
-  size/mlp_all: {test: 0.5113}
+  size/mlp_300:
+    test: 0.6709
+    note: &order The published draw of rows is unknown, and even their order moves an MLP.
+  size/mlp_1000: {test: 0.6344, note: *order}
+  size/mlp_5000: {test: 0.5648, note: *order}
+  size/mlp_all: {test: 0.5113, note: *order}
   noise/lightgbm_0: {test: 0.4680}
   noise/lightgbm_20: {test: 0.4768}
   noise/mlp_0: {test: 0.5181}
   noise/mlp_20: {test: 0.7358}
-  few_rows/mlp_unscaled: {test: 7.1466}
-  levels/lightgbm_300: {test: 0.9672}
-  levels/xgboost: {test: 0.9963}
-  levels/codes_300: {test: 1.0280}
-  savanna/xgboost: {accuracy: 0.97}
+  few_rows/mlp_unscaled: {test: 7.1466, note: *order}
+  levels/lightgbm_300:
+    test: 0.9672
+    note: &formula The formula for the data was not published.
+  levels/xgboost: {test: 0.9963, note: *formula}
+  levels/codes_300: {test: 1.0280, note: *formula}
+  savanna/xgboost:
+    accuracy: 0.97
+    note: Only an approximate figure was published.

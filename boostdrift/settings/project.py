@@ -15,7 +15,18 @@ from boostdrift.support.errors import UserError, nearest
 
 # These name rows of the metrics and ids in a comparison.
 RESERVED_EXPERIMENTS = ("data", "splits", "probes", "saved")
-Figure = Literal["test", "train", "valid", "stopped", "best_iter", "accuracy"]
+
+
+@dataclass(frozen=True)
+class PublishedFigures(Section):
+    train: float | None = None
+    best_iter: float | None = None
+    valid: float | None = None
+    stopped: float | None = None
+    test: float | None = None
+    accuracy: float | None = None
+    # The page shows this beside a figure that was not reproduced.
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,7 @@ class Params(Section):
     read: dict[Name, UserTable] = field(default_factory=dict)
     run: RunOptions = field(default_factory=RunOptions)
     compare: CompareOptions = field(default_factory=CompareOptions)
-    published: dict[str, dict[Figure, float]] = field(default_factory=dict)
+    published: dict[str, PublishedFigures] = field(default_factory=dict)
 
 
 class Project:

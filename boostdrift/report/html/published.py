@@ -1,6 +1,6 @@
 """The figures under `published` in params.yaml, beside what the cases gave."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from decimal import Decimal
 
 from boostdrift.report import wording
@@ -27,10 +27,12 @@ class Published:
 
 
 def published(study: Study) -> Published | None:
+    declared = study.project.params.published
     figures = [
         (case_id, name, value, _describe(study, case_id, name))
-        for case_id, values in study.project.params.published.items()
-        for name, value in values.items()
+        for case_id, values in declared.items()
+        for name, value in asdict(values).items()
+        if name != "note" and value is not None
     ]
     if not figures:
         return None
@@ -43,17 +45,18 @@ def published(study: Study) -> Published | None:
         given = f"{value:.{digits[kind]}f}"
         found = study.figure(case_id, name) if case_id in study.cases else None
         if found is None:
-            absent.append([case_id, kind, given, "", ""])
+            absent.append([case_id, kind, given, "", "", declared[case_id].note])
         elif f"{found:.{digits[kind]}f}" == given:
             matching.append([case_id, kind, given, wording.number(found), "none"])
         else:
             change = wording.percent(found / value - 1) if value else ""
-            differing.append([case_id, kind, given, wording.number(found), change])
+            row = [case_id, kind, given, wording.number(found), change]
+            differing.append([*row, declared[case_id].note])
     note = (
         f"Published figures that reproduce to the digits given: {len(matching)} of {len(figures)}"
     )
     note += f"; {len(absent)} had no result to compare with." if absent else "."
-    return Published([note], Grid(HEADER, differing + absent), Grid(HEADER, matching))
+    return Published([note], Grid([*HEADER, "why"], differing + absent), Grid(HEADER, matching))
 
 
 def _describe(study: Study, case_id: str, name: str) -> str:
