@@ -239,6 +239,8 @@ class SavedFinding:
     saved_score: float | None = None
     loaded_score: float | None = None
     error: str | None = None
+    # A probe's model never saw the user's rows, so its error may be published.
+    of_probe: bool = False
 
 
 @dataclass(frozen=True)
@@ -267,6 +269,9 @@ class Comparison:
     upgrade: str = ""
     # The command that followed `--`, quoted for a shell.
     given_command: str | None = None
+    # The values of --python and --from, which a suggested `history` command repeats.
+    given_python: str | None = None
+    from_pins: list[str] = field(default_factory=list)
     cases: list[CaseFinding] = field(default_factory=list)
     commands: list[CommandFinding] = field(default_factory=list)
     probes: list[ProbeFinding] = field(default_factory=list)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from boostdrift.support.progress import say
+
 FEW_CHOICES = 12
 
 
@@ -35,11 +37,11 @@ def exit_on_error() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        print(f"error: {missing_library(str(error.name))}", file=sys.stderr)
+        say(f"error: {missing_library(str(error.name))}")
         raise SystemExit(2) from None
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}")
         raise SystemExit(2) from None
     except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
+        say("interrupted")
         raise SystemExit(130) from None
