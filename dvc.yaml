@@ -34,6 +34,7 @@ stages:
         - environment.json: [python, platform, code.data, libraries.numpy, libraries.duckdb]
       outs: ["data/tables/read/${key}.npz"]
 
+  # Beside each table's test rows, this writes the table's digest for the next stage.
   split:
     cmd: python -m boostdrift.stage split
     deps: [data/tables]
@@ -44,17 +45,14 @@ stages:
       - environment.json: [python, platform, code.data, libraries.numpy, libraries.scikit-learn]
     outs: [data/splits]
 
-  # A plan holds one stage's cases, rows, library versions and code digest, and nothing else.
-  check:
-    cmd: python -m boostdrift.stage check
-    deps: [data/tables, data/splits]
+  # Checks every setting, and writes a plan for each later stage. A plan holds only the cases,
+  # rows, versions and code that affect its stage, so an upgrade retrains only what it can change.
+  plan:
+    cmd: python -m boostdrift.stage plan
+    deps: [data/splits]
     params:
-      - fetch
-      - generate
-      - read
-      - experiments
-      - run
-      - environment.json: [python, platform, libraries, code.fits, code.estimators]
+      - params.yaml:
+      - environment.json:
     outs: [plans]
 
   train:
@@ -71,10 +69,7 @@ stages:
 
   evaluate:
     cmd: python -m boostdrift.stage evaluate
-    deps: [results, data/tables]
-    params:
-      - experiments
-      - environment.json: [code.report]
+    deps: [results, plans/evaluate.json]
     outs:
       - plots
       - details: {cache: false}
@@ -84,10 +79,7 @@ stages:
   # The page shows timings, which differ on every run, so it is not among the tracked outputs.
   report:
     cmd: python -m boostdrift.stage report
-    deps: [results, metrics]
-    params:
-      - params.yaml:
-      - environment.json:
+    deps: [metrics, plots]
     outs:
       - report/findings.json: {cache: false}
 

@@ -10,6 +10,9 @@ from boostdrift.support.errors import exit_on_error
 from boostdrift.support.files import shipped
 from boostdrift.support.processor import fixed_dispatch
 
+# A project keeps the dvc.yaml that it was made with.
+EARLIER_NAMES = {"check": "plan"}
+
 if __name__ == "__main__":
     # A stage is mostly imports, which make many objects and no garbage to collect, even at the end.
     gc.set_threshold(100_000)
@@ -19,4 +22,5 @@ if __name__ == "__main__":
         from boostdrift.support.lifetime import end_with_dvc
 
         end_with_dvc()
-        runpy.run_path(str(shipped("stages") / f"{sys.argv[1]}.py"))["main"](*sys.argv[2:])
+        name = EARLIER_NAMES.get(sys.argv[1], sys.argv[1])
+        runpy.run_path(str(shipped("stages") / f"{name}.py"))["main"](*sys.argv[2:])

@@ -1,5 +1,6 @@
 """Check params.yaml, and record the versions and code that later stages depend on."""
 
+from boostdrift.pipeline.stages import Stages
 from boostdrift.pipeline.versions import departures_from_pins, record
 from boostdrift.settings.project import Project
 from boostdrift.support import layout
@@ -8,7 +9,9 @@ from boostdrift.support.progress import say
 
 
 def main() -> None:
-    recorded = record(Project())
-    for departure in departures_from_pins(recorded["libraries"]):
-        say(f"notice: {departure}")
+    project, stages = Project(), Stages.read()
+    stages.require_tables(project)
+    recorded = record(project, stages)
+    for notice in (*departures_from_pins(recorded["libraries"]), *stages.lacking(project)):
+        say(f"notice: {notice}")
     write_json(layout.ENVIRONMENT, recorded)

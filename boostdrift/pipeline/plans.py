@@ -8,6 +8,7 @@ from boostdrift.models import LIBRARIES, adapter_for
 from boostdrift.models.storage import own_format
 from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.pipeline.own_code import own_code
+from boostdrift.pipeline.stages import Stages
 from boostdrift.probes.bank import probes_of
 from boostdrift.running import code, libraries
 from boostdrift.running.costs import estimated_cost
@@ -16,9 +17,6 @@ from boostdrift.running.runner import Task
 from boostdrift.settings.tables import Spelling
 from boostdrift.support.processor import this_platform
 from boostdrift.support.records import Record
-
-# The stages of dvc.yaml. `other` takes users' estimators and any library not named here.
-STAGES = ("scikit-learn", "xgboost", "lightgbm", "catboost", "other", "search")
 
 
 @dataclass(frozen=True)
@@ -44,21 +42,15 @@ class Plan(Record):
         return Task(environment, job, path, environment.key, imports, estimated_cost(job))
 
 
-def stage_of(library: str, searches: bool = False) -> str:
-    return "search" if searches else library if library in STAGES else "other"
-
-
-def plan_stage(factory: JobFactory, stage: str) -> Plan:
+def plan_stage(factory: JobFactory, stage: str, stages: Stages) -> Plan:
     project = factory.project
-    ids = [
-        case_id
-        for case_id, case in project.cases.items()
-        if stage_of(adapter_for(case.model).library, bool(case.search)) == stage
-    ]
+    ids = [case_id for case_id, case in project.cases.items() if stages.fitting(case) == stage]
     probed = [
         library
         for library in LIBRARIES
-        if project.params.run.probes and stage_of(library) == stage and libraries.installed(library)
+        if project.params.run.probes is True
+        and stages.probing(library) == stage
+        and libraries.installed(library)
     ]
     return plan_cases(factory, ids, probed)
 

@@ -7,6 +7,7 @@ from typing import Any
 from boostdrift.models import LIBRARIES
 from boostdrift.pipeline.cases import with_defaults
 from boostdrift.pipeline.own_code import own_code
+from boostdrift.pipeline.stages import Stages
 from boostdrift.running import code, libraries
 from boostdrift.settings.pins import read_pins
 from boostdrift.settings.project import Project
@@ -17,7 +18,7 @@ from boostdrift.support.processor import this_platform
 OUTSIDE_FITS = ("duckdb", "matplotlib")
 
 
-def record(project: Project) -> dict[str, Any]:
+def record(project: Project, stages: Stages) -> dict[str, Any]:
     """Versions, and digests of the code. An error here comes before any output is removed."""
     cases = {case_id: with_defaults(project, case_id) for case_id in project.all_cases}
     needed = [name for case_id in project.cases for name in libraries.needed_by(cases[case_id])]
@@ -32,6 +33,7 @@ def record(project: Project) -> dict[str, Any]:
         "libraries": libraries.installed_versions(names),
         "code": {group: code.code_digest(code.group_code(group)) for group in code.GROUPS}
         | {"estimators": code.code_digest(estimators) if estimators else "none"},
+        "training": " ".join(stages.training),
     }
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from boostdrift.fitting.messages import Measured
-from boostdrift.pipeline.plans import STAGES
 from boostdrift.pipeline.results import Result, load_results
+from boostdrift.pipeline.stages import Stages
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
 
@@ -25,7 +25,7 @@ class Sweep:
 class Study:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._stages = [load_results(layout.results(stage)) for stage in STAGES]
+        self._stages = [load_results(layout.results(stage)) for stage in Stages.read().training]
         found = {k: v for stage in self._stages for k, v in stage.cases.items()}
         # Each case's results by replicate, in the order of params.yaml.
         self.cases: dict[str, list[Result]] = {name: found[name] for name in project.cases}

@@ -14,7 +14,7 @@ _FITS = (*_DATA, "models/**/*", "fitting/**/*", "probes/**/*", "running/**/*", "
 # What each group of stages runs: parts of the package, and its modules in stages/.
 GROUPS = {
     "data": (_DATA, ("fetch", "generate", "read", "split")),
-    "fits": (_FITS, ("check", "train")),
+    "fits": (_FITS, ("plan", "train")),
     "report": ((*_FITS, "comparison/findings.py", "report/**/*"), ("evaluate", "report")),
 }
 

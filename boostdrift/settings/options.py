@@ -15,7 +15,8 @@ class RunOptions(Section):
     workers: Count | None = None
     threads: Count = 1
     scheduler: str | None = None
-    probes: bool = True
+    # With "checks", upgrade checks run the probes and `dvc repro` does not.
+    probes: bool | Literal["checks"] = True
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+PIPELINE = Path("dvc.yaml")
 ENVIRONMENT = Path("environment.json")
 REQUIREMENTS = Path("requirements.txt")
 METRICS = Path("metrics")
@@ -10,6 +11,11 @@ PLOTS = Path("plots")
 REPORT = Path("report")
 PAGE = REPORT / "index.html"
 TUNED = Path("tuned")
+# Each of these holds digests of a stage's inputs, so that the next stage needs no direct link to
+# those inputs and `dvc dag` reads as a chain.
+SPLIT_INPUTS = Path("data/splits/inputs.json")
+PLAN_INPUTS = Path("plans/evaluate.json")
+EVALUATE_INPUTS = PLOTS / "inputs.json"
 # Folders in which a project's own files may lie beside outputs.
 SHARED_FOLDERS = ("data", "models", "plans", "report", "results")
 

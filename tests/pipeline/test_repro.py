@@ -64,8 +64,36 @@ def test_an_edit_reruns_the_stages_that_use_the_file(project):
         (project / path).write_text((project / path).read_text() + "\n# edited\n")
         return stages_run(project)[0]
 
-    assert after_editing("boostdrift/report/metrics.py") == {"evaluate", "report"}
+    assert after_editing("boostdrift/report/metrics.py") == {"plan", "evaluate", "report"}
     assert trained(after_editing("boostdrift/models/adapters/xgboost.py")) == {"train@xgboost"}
+
+
+def test_edits_that_no_fit_depends_on_reach_the_metrics_and_the_page(project):
+    params = deepcopy(SMALL)
+    params["generate"]["unused"] = {"generator": "savanna", "seed": 1}
+    params["published"]["leaves/tree"]["test"] = 7.4321
+    write_params(project, params)
+    assert trained(stages_run(project)[0]) == set()
+    assert (project / "metrics/data/unused.json").exists()
+    assert "7.4321" in (project / "report/index.html").read_text()
+
+
+def test_another_platform_shows_in_the_metrics_diff(project):
+    recorded = read_json(project / "environment.json")["platform"]
+    (project / "site").mkdir()
+    (project / "site/sitecustomize.py").write_text(
+        "import platform\nplatform.machine = lambda: 'aarch64'\n"
+    )
+    run(project, sys.executable, "-m", "boostdrift.stage", "evaluate", PYTHONPATH="site")
+    diff = run(project, "dvc", "metrics", "diff")
+    assert re.search(rf"metrics/platform.json +digest +{recorded} +\w+-aarch64", diff)
+
+
+def test_the_graph_fits_160_columns():
+    lines = run(CHECKOUT, "dvc", "dag").splitlines()
+    assert max(map(len, lines)) <= 160
+    order = ["environment", "fetch", "split", "plan", "train@lightgbm", "evaluate", "report"]
+    assert [x for line in lines for x in order if f"| {x} |" in line] == order
 
 
 def test_a_misspelt_model_setting_stops_the_run_before_any_fit(project):

@@ -17,8 +17,8 @@ from boostdrift.comparison.findings import (
 )
 from boostdrift.fitting.messages import Fit, Searched, Trial
 from boostdrift.models.adapter import Stop
-from boostdrift.pipeline.plans import STAGES
 from boostdrift.pipeline.results import Result, StageResults
+from boostdrift.pipeline.stages import TRAINING_STAGES
 from boostdrift.report.blocks import Bullets, Grid, Heading, Headline, Paragraph
 from boostdrift.report.html import StudyPage, comparison_page, history_page
 from boostdrift.report.study import Study
@@ -51,7 +51,7 @@ def study_page(cases, results, **params):
     text = json.dumps({"generate": tables, "experiments": experiments, **params})
     Path("params.yaml").write_text(text)
     found = {f"e/{name}": replicates for name, replicates in results.items()}
-    for stage in STAGES:
+    for stage in TRAINING_STAGES:
         archive.save(layout.results(stage), StageResults("plan", found, {}))
     return StudyPage(Study(Project()))
 

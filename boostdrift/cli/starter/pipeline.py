@@ -1,7 +1,6 @@
 """A project's dvc.yaml, derived from the one that runs the reference study."""
 
 import io
-from dataclasses import dataclass
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -9,14 +8,6 @@ from ruamel.yaml import YAML
 from boostdrift.support.files import shipped
 
 STUDY_STAGES = ("fetch", "generate")
-
-
-@dataclass(frozen=True)
-class Output:
-    # For a stage in a loop, the folder that its outputs share.
-    top: str
-    paths: list[str]
-    cached: bool
 
 
 def round_trip() -> YAML:
@@ -42,16 +33,6 @@ def stages_text(own_table: bool) -> str:
         for stage in pipeline["stages"].values():
             if name in (params := stage.get("do", stage).get("params", [])):
                 params.remove(name)
+    pipeline["stages"]["train"]["foreach"].remove("other")
+    del pipeline["stages"]["search"]
     return dumps(pipeline)
-
-
-def outputs(text: str) -> list[Output]:
-    found = []
-    for stage in YAML(typ="safe").load(text)["stages"].values():
-        body, items = stage.get("do", stage), stage.get("foreach")
-        for entry in (x for kind in ("outs", "metrics", "plots") for x in body.get(kind, [])):
-            path, flags = next(iter(entry.items())) if isinstance(entry, dict) else (entry, {})
-            top = path.split("/${")[0]
-            paths = [path.replace("${item}", x) for x in items] if type(items) is list else [top]
-            found.append(Output(top, paths, flags.get("cache", True)))
-    return found

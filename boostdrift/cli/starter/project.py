@@ -7,6 +7,7 @@ from typing import Any
 
 from boostdrift.cli.starter import pins, pipeline, repository
 from boostdrift.cli.starter.draft import Draft
+from boostdrift.pipeline.stages import outputs_of
 from boostdrift.settings.pins import read_pins
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError
@@ -31,7 +32,7 @@ def start_project(folder: Path, data: Path | None, options: dict[str, Any]) -> N
         draft.require_free("params.yaml")
         file = _place_data(draft, data)
         summary = _add_table(draft, data, file, options)
-    outputs = pipeline.outputs(stages)
+    outputs = outputs_of(stages)
     for path in ("dvc.lock", *(path for output in outputs for path in output.paths)):
         draft.require_free(path, "`dvc repro` would replace it")
     top = repository.enclosing(root)

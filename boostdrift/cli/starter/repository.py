@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from boostdrift.cli.starter.draft import Draft
-from boostdrift.cli.starter.pipeline import Output, dumps, round_trip
+from boostdrift.cli.starter.pipeline import dumps, round_trip
+from boostdrift.pipeline.stages import Output
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import shipped

@@ -1,0 +1,29 @@
+"""Have the libraries check every case's settings, and write each later stage's plan."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from boostdrift.pipeline.checking import check_settings
+from boostdrift.pipeline.jobs import JobFactory
+from boostdrift.pipeline.plans import plan_stage
+from boostdrift.pipeline.stages import Stages
+from boostdrift.settings.project import Project
+from boostdrift.support import archive, layout
+from boostdrift.support.files import file_digest, text_digest, write_json
+
+
+def main() -> None:
+    project, stages = Project(), Stages.read()
+    with ThreadPoolExecutor() as beside:
+        plans = beside.submit(
+            lambda factory: {x: plan_stage(factory, x, stages) for x in stages.training},
+            JobFactory(project),
+        )
+        check_settings(JobFactory(project), list(project.cases))
+    for stage, plan in plans.result().items():
+        archive.save(layout.plan(stage), plan)
+    inputs = {
+        "tables": file_digest(layout.SPLIT_INPUTS),
+        "environment": file_digest(layout.ENVIRONMENT),
+        "params": text_digest(repr(project.params)),
+    }
+    write_json(layout.PLAN_INPUTS, inputs)
