@@ -2,7 +2,7 @@
 
 import json
 
-from boostdrift.report.html import StudyPage
+from boostdrift.report.html.study import StudyPage
 from boostdrift.report.study import Study
 from boostdrift.settings.project import Project
 from boostdrift.support import layout

@@ -208,6 +208,8 @@ class CommandFinding:
     repeatable: bool | None = None
     output: list[OutputChange] = field(default_factory=list)
     metrics: list[MetricChange] = field(default_factory=list)
+    # As for a case. Empty where nothing was singled out.
+    responsible: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -241,6 +243,7 @@ class SavedFinding:
     error: str | None = None
     # A probe's model never saw the user's rows, so its error may be published.
     of_probe: bool = False
+    responsible: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Findings as JSON."""
 
-from dataclasses import asdict
+from dataclasses import fields, is_dataclass
 from math import isfinite
 from typing import Any
 
@@ -9,25 +9,21 @@ from boostdrift.comparison.findings import Comparison, History
 SCHEMA = 1
 
 
-def comparison_json(found: Comparison) -> Any:
-    document = {"schema": SCHEMA, "passed": found.passed, **asdict(found)}
-    for case in document["cases"]:
-        del case["pairs"]
-    return _finite(document)
+def document(found: Comparison | History) -> dict[str, Any]:
+    content = {"schema": SCHEMA, **_plain(found)}
+    if isinstance(found, History):
+        for entry, release in zip(content["releases"], found.releases, strict=True):
+            entry["moved"] = release.moved
+            entry["probes"] = [x for x in entry["probes"] if x["verdict"] != "identical"]
+    return content
 
 
-def history_json(history: History) -> Any:
-    document = {"schema": SCHEMA, **asdict(history)}
-    for entry, release in zip(document["releases"], history.releases, strict=True):
-        entry["moved"] = release.moved
-        entry["probes"] = [probe for probe in entry["probes"] if probe["verdict"] != "identical"]
-    return _finite(document)
-
-
-def _finite(node: Any) -> Any:
-    """JSON has no NaN or infinity."""
+def _plain(node: Any) -> Any:
+    """Without the predictions for single rows, and without NaN and infinity, which JSON lacks."""
+    if is_dataclass(node):
+        return {x.name: _plain(getattr(node, x.name)) for x in fields(node) if x.name != "pairs"}
     if isinstance(node, dict):
-        return {key: _finite(value) for key, value in node.items()}
+        return {key: _plain(value) for key, value in node.items()}
     if isinstance(node, list | tuple):
-        return [_finite(value) for value in node]
+        return [_plain(value) for value in node]
     return None if isinstance(node, float) and not isfinite(node) else node

@@ -1,40 +1,97 @@
-"""Blocks in a terminal."""
+"""A report in a terminal or a log."""
+
+from collections.abc import Iterable
+from typing import TextIO
 
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-from boostdrift.report.blocks import Block, Bullets, Grid, Heading, Headline
+from boostdrift.report.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Fold,
+    Grid,
+    Line,
+    Listing,
+    Report,
+    Text,
+    plain,
+    spans,
+)
 from boostdrift.report.wording import printable
 
 WIDTH_IN_A_LOG = 120
+COLOURS = {"pass": "green", "review": "yellow", "fail": "red"}
 
 
-def show(blocks: list[Block]) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = WIDTH_IN_A_LOG
+def show(report: Report, verbose: bool, stream: TextIO) -> None:
+    Printer(stream, verbose).report(report)
 
-    def line(text: str, style: str = "") -> None:
-        console.print(printable(text), style=style, soft_wrap=True)
 
-    for block in blocks:
-        match block:
-            case Headline(text, good):
-                line(text, {True: "bold green", False: "bold red", None: "bold"}[good])
-            case Heading(text):
-                console.print()
-                line(text, "bold")
-            case Bullets(items):
-                for item in items:
-                    line(f"- {item}")
-            case Grid(header, rows):
-                table = Table(box=None, pad_edge=False, header_style="dim")
-                for name in header:
-                    table.add_column(name, overflow="fold")
-                for row in rows:
-                    table.add_row(*(Text(printable(cell)) for cell in row))
-                console.print(table)
-            case _:
-                prefix, style = ("WARNING: ", "bold yellow") if block.warning else ("", "")
-                line(prefix + block.text, style)
+class Printer:
+    def __init__(self, stream: TextIO, verbose: bool) -> None:
+        self.console = Console(file=stream, markup=False, emoji=False, highlight=False)
+        if not self.console.is_terminal:
+            self.console.width = WIDTH_IN_A_LOG
+        self.verbose = verbose
+        self.left_out = False
+
+    def report(self, report: Report) -> None:
+        headline = report.headline
+        if headline.decision:
+            self._print(headline.decision.upper(), f"bold {COLOURS[headline.decision]}", end="  ")
+        self._print(headline.text, "bold", end="")
+        self._print(tuple((" ", caveat) for caveat in headline.caveats), "yellow")
+        self._blocks(report.summary)
+        for section in report.sections:
+            if self.verbose or section.essential:
+                self._print("")
+                self._print(section.title, "bold underline")
+                self._blocks(section.blocks)
+            else:
+                self.left_out = True
+        if self.left_out:
+            self._print("For the details, add --verbose, or --html FILE for a page.", "dim")
+
+    def _blocks(self, blocks: Iterable[Block]) -> None:
+        for block in blocks:
+            match block:
+                case Line(text, label, minor):
+                    if label:
+                        style = "bold yellow" if label == "Warning" else "bold"
+                        self._print(f"{label}:", style, end=" ")
+                    self._print(text, "dim" if minor else "")
+                case Listing(lines):
+                    for line in lines:
+                        self._print(f"    {line}")
+                case Bullets(items):
+                    for item in items:
+                        self._print(("- ", item))
+                case Grid():
+                    self._table(block)
+                case Fold(title, inner) if self.verbose:
+                    self._print(f"{title}:", "bold")
+                    self._blocks(inner)
+                case Fold():
+                    self.left_out = True
+
+    def _table(self, grid: Grid) -> None:
+        from rich.table import Table
+
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        for name in grid.header:
+            table.add_column(self._written(name), overflow="fold")
+        for row in grid.rows:
+            table.add_row(*map(self._written, row))
+        self.console.print(table)
+
+    def _print(self, text: Text, style: str = "", end: str = "\n") -> None:
+        self.console.print(self._written(text), style=style, end=end, soft_wrap=True)
+
+    def _written(self, text: Text) -> str:
+        encoding = self.console.encoding
+        # Code that ends a line is left bare, so that it can be copied whole.
+        *inner, last = [*spans(text)] or [""]
+        quoted = tuple(f"`{span.text}`" if isinstance(span, Code) else span for span in inner)
+        line = printable(plain((quoted, last), whole=self.verbose))
+        return line.encode(encoding, "backslashreplace").decode(encoding)

@@ -6,9 +6,9 @@ import shutil
 import sys
 
 import pytest
+from tests.report.html_samples import HOSTILE, HOSTILE_PAGES
 
 from tests.projects import read_json, run
-from tests.report.html_samples import HOSTILE, HOSTILE_PAGES
 
 pytestmark = pytest.mark.browser
 WIDTHS = (1280, 390)

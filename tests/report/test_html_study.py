@@ -7,10 +7,10 @@ import pytest
 
 from boostdrift.fitting.messages import Measured, Searched, Trial
 from boostdrift.models.adapter import Stop
-from boostdrift.report.html.progress import search_chart
+from boostdrift.report.html.curves import search_chart
 from boostdrift.support import archive, layout
 from stages import report
-from tests.report.html_samples import ENVIRONMENT, result, study_page
+from tests.report.study_samples import ENVIRONMENT, result, study_page
 
 
 @pytest.fixture(autouse=True)
@@ -128,9 +128,9 @@ def test_a_wide_table_shows_its_top_columns_and_each_kinds_first():
     page = plain(
         {"a": [result(0.5, columns=map("c{}".format, range(1000)), importances=importances)]}
     )
-    html = page.html(ENVIRONMENT)
+    html, _, folded = page.html(ENVIRONMENT).partition("<details><summary>and 989 more columns")
     assert re.findall(r">c(\d+)<", html) == [*map(str, range(999, 989, -1)), "0"]
-    assert "989 more columns" in html
+    assert len(re.findall(r">c(\d+)<", folded)) == 989
     assert said(page, "importances") == ["c999 ranks first by gain; c0 ranks first by splits."]
 
 

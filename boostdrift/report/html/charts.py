@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Style = Literal["line", "dashed", "joined", "steps", "dots", "cloud", "hollow", "star"]
-# Okabe and Ito's colours, which stay apart under colour blindness.
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-BLUE, ORANGE, GREY = PALETTE[0], PALETTE[1], "#7b8591"
+Style = Literal["line", "dashed", "joined", "steps", "dots", "cloud", "hollow", "ring"]
+# style.css gives each colour for the light theme and the dark one.
+PALETTE = tuple(f"var(--series-{n})" for n in range(1, 7))
+BLUE, ORANGE, GREY = PALETTE[0], PALETTE[1], "var(--grey)"
 
 
 @dataclass(frozen=True)

@@ -1,134 +1,116 @@
-"""Drawing charts as inline SVG."""
+"""Drawing a chart as inline SVG, whose colours follow the page's theme."""
 
-import io
-import re
-import warnings
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from math import ceil, floor, isfinite, log10
 
-import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from boostdrift.report.html.charts import Chart, Series, Style
+from boostdrift.report.html.charts import Chart, Series
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-SETTINGS: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "text.usetex": False,
-    "font.family": "DejaVu Sans",
-    "font.size": 10,
-    "savefig.bbox": "standard",
-}
-STYLES: dict[Style, dict[str, Any]] = {
-    "line": {},
-    "dashed": {"linestyle": "--", "linewidth": 1.2},
-    "joined": {"marker": "o", "markersize": 4.5},
-    "steps": {"drawstyle": "steps-post", "linewidth": 1.2},
-    "dots": {"linestyle": "", "marker": "o", "markersize": 4.5},
-    "cloud": {"linestyle": "", "marker": "o", "markersize": 3, "alpha": 0.45, "mew": 0},
-    "hollow": {"linestyle": "", "marker": "o", "markersize": 4.5, "markerfacecolor": "none"},
-    "star": {"linestyle": "", "marker": "*", "markersize": 13, "mec": "white", "mew": 0.6},
-}
-# How many characters of tick labels fit under a chart.
-AXIS_CHARACTERS = 44
+WIDTH, HEIGHT = 330, 200
+LEFT, RIGHT, TOP, BOTTOM = 54, 312, 6, 178
+MOST_TICKS = 6
+CHARACTER_WIDTH = 6.2
+# The share of an axis that is left free at each end.
+PADDING = 0.05
+Point = tuple[float, float]
 
 
-class Easel:
-    """Draws a page's charts on one pair of axes, since making axes costs more than drawing."""
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    start: float
+    end: float
 
-    def __init__(self) -> None:
-        self._drawn = 0
+    @classmethod
+    def around(cls, values: Sequence[float], start: float, end: float) -> "Scale":
+        finite = [value for value in values if isfinite(value)] or [0]
+        low, high = min(finite), max(finite)
+        # Values that differ by rounding alone are drawn as one.
+        room = PADDING * (high - low if high - low > 1e-12 * abs(high) else abs(high) or 1)
+        return cls(low - room, high + room, start, end)
 
-    def draw(self, chart: Chart) -> Markup:
-        from matplotlib import rc_context
+    def place(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low)
+        return round(self.start + share * (self.end - self.start), 1)
 
-        self._drawn += 1
-        text = io.StringIO()
-        # The salt keeps the ids of one page's charts apart, and the same from run to run.
-        with rc_context(SETTINGS | {"svg.hashsalt": str(self._drawn)}), warnings.catch_warnings():
-            # The browser sets the text, in its own fonts.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            axes = self._axes
-            for line in list(axes.lines):
-                line.remove()
-            for series in chart.series:
-                _plot(axes, series)
-            _scale(axes, chart)
-            canvas: Any = axes.figure.canvas
-            canvas.print_svg(text, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-        return Markup(_inline(text.getvalue()))
-
-    @cached_property
-    def _axes(self) -> "Axes":
-        from matplotlib.backends.backend_svg import FigureCanvasSVG
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(4.4, 2.7), frameon=False)
-        FigureCanvasSVG(figure)
-        axes = figure.add_axes((0.15, 0.1, 0.8, 0.87), frameon=False)
-        axes.tick_params(length=0, pad=5, labelcolor="#56606b")
-        axes.grid(color="#e3e7eb", linewidth=0.8)
-        # Fixed places for the empty labels save measuring every tick.
-        axes.set_title("", y=1)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_label_coords(0, 0)
-        return axes
+    def ticks(self, whole: bool = False) -> dict[float, str]:
+        """Round numbers, written with as many digits as tell them apart."""
+        least = max((self.high - self.low) / MOST_TICKS, int(whole))
+        power = floor(log10(least))
+        step = next(x * 10.0**power for x in (1, 2, 5, 10) if x * 10.0**power >= least)
+        places = [n * step for n in range(ceil(self.low / step), floor(self.high / step) + 1)]
+        largest, decimals = max(-self.low, self.high), -floor(log10(step) + 1e-6)
+        if not 1e-4 <= largest < 1e15:
+            digits = floor(log10(largest)) + decimals + 1
+            return {x: f"{x:.{digits}g}" for x in places}
+        thousands = int(log10(largest)) // 3 if largest >= 1e5 else 0
+        unit, decimals = ("", "k", "M", "G", "T")[thousands], max(decimals + 3 * thousands, 0)
+        return {x: f"{x / 1000**thousands:z,.{decimals}f}{unit}" for x in places}
 
 
-def _plot(axes: "Axes", series: Series) -> None:
-    style: dict[str, Any] = {"color": series.colour, "linewidth": 1.8} | STYLES[series.style]
-    axes.plot(series.x, series.y, **style)
-    for x, y, spread in zip(series.x, series.y, series.spread, strict=False):
-        if spread:
-            axes.plot([x, x], [y - spread, y + spread], color=series.colour, linewidth=1)
-
-
-def _scale(axes: "Axes", chart: Chart) -> None:
-    from matplotlib.ticker import MaxNLocator
-
-    axes.relim()
-    if chart.x_ticks:
-        axes.update_datalim([(x, 0) for x in chart.x_ticks], updatey=False)
+def draw(chart: Chart) -> Markup:
+    xs = [x for series in chart.series for x in series.x]
+    ys = [y for series in chart.series for y in series.y]
+    ys += [y for series in chart.series for bar in _error_bars(series) for _, y in bar]
     if chart.ceiling is not None:
-        axes.dataLim.y1 = chart.ceiling
-    axes.autoscale()
-    for axis in (axes.xaxis, axes.yaxis):
-        across, (low, high) = axis is axes.xaxis, axis.get_view_interval()
-        locator = MaxNLocator(6, steps=[1, 2, 5, 10], integer=across and chart.whole_x)
-        places = [float(x) for x in locator.tick_values(low, high) if low <= x <= high]
-        ticks = dict(zip(places, _labels(places), strict=True))
-        if across:
-            ticks = _apart(chart.x_ticks or ticks, low, high)
-        axis.set_ticks(list(ticks), list(ticks.values()))
+        ys = [*(y for y in ys if y < chart.ceiling), chart.ceiling]
+    across, up = Scale.around([*xs, *chart.x_ticks], LEFT, RIGHT), Scale.around(ys, BOTTOM, TOP)
+    parts = [*_axes(chart, across, up)]
+    parts += [shape for series in chart.series for shape in _shapes(series, across, up)]
+    return Markup(f'<svg viewBox="0 0 {WIDTH} {HEIGHT}">{"".join(parts)}</svg>')
 
 
-def _labels(places: list[float]) -> list[str]:
-    """With as many digits as tell them apart."""
-    largest = max(map(abs, places), default=1) or 1
-    step = places[1] - places[0] if places[1:] else largest
-    decimals = -int(np.floor(np.log10(step) + 1e-6))
-    if not 1e-4 <= largest < 1e15:
-        return [f"{x:.3g}" for x in places]
-    power = int(np.log10(largest)) // 3 if largest >= 1e5 else 0
-    unit, decimals = ("", "k", "M", "G", "T")[power], max(decimals + 3 * power, 0)
-    return [f"{x / 1000**power:z,.{decimals}f}{unit}" for x in places]
+def _axes(chart: Chart, across: Scale, up: Scale) -> Iterator[str]:
+    free = float("-inf")
+    for value, label in sorted((chart.x_ticks or across.ticks(chart.whole_x)).items()):
+        x, half = across.place(value), CHARACTER_WIDTH * len(label) / 2
+        # A label that would run into the one before is left out.
+        if x - half >= free:
+            free = x + half + CHARACTER_WIDTH
+            yield f'<path class="grid" d="M{x} {TOP}V{BOTTOM}"/>'
+            yield f'<text x="{x}" y="{BOTTOM + 15}" text-anchor="middle">{escape(label)}</text>'
+    for value, label in up.ticks().items():
+        y = up.place(value)
+        yield f'<path class="grid" d="M{LEFT} {y}H{RIGHT}"/>'
+        yield f'<text x="{LEFT - 5}" y="{y}" dy="4" text-anchor="end">{label}</text>'
 
 
-def _apart(ticks: dict[float, str], low: float, high: float) -> dict[float, str]:
-    """The ticks whose labels do not run into the one before."""
-    kept, free = {}, -np.inf
-    for x, label in sorted(ticks.items()):
-        middle = AXIS_CHARACTERS * (x - low) / (high - low)
-        if middle - len(label) / 2 >= free:
-            kept[x], free = label, middle + len(label) / 2 + 1
-    return kept
+def _error_bars(series: Series) -> list[list[Point]]:
+    points = zip(series.x, series.y, series.spread, strict=False)
+    return [[(x, y - spread), (x, y + spread)] for x, y, spread in points if spread]
 
 
-def _inline(svg: str) -> str:
-    """Without the prolog, the page-wide style rule, ids that repeat, and needless digits."""
-    svg = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", svg[svg.index("<svg") :])
-    svg = re.sub(r"<[^>]*>", lambda tag: re.sub(r"(\.\d\d)\d+", r"\1", tag[0]), svg)
-    return re.sub(r"\s+", " ", svg)
+def _shapes(series: Series, across: Scale, up: Scale) -> Iterator[str]:
+    def placed(points: Sequence[Point]) -> list[Point]:
+        return [(across.place(x), up.place(y)) for x, y in points]
+
+    def path(kind: str, lines: list[list[Point]]) -> str:
+        step = "H{}V{}" if kind == "steps" else "L{} {}"
+        moves = (
+            "M{} {}".format(*first) + ("".join(step.format(*x) for x in rest) or "h0")
+            for first, *rest in lines
+        )
+        return f'<path class="{kind}" d="{"".join(moves)}"/>'
+
+    # A value that is not finite leaves a gap in a line.
+    runs = groupby(zip(series.x, series.y, strict=True), lambda x: all(map(isfinite, x)))
+    lines = [placed(list(points)) for finite, points in runs if finite]
+    points = [point for line in lines for point in line]
+    yield f'<g style="color:{series.colour}">'
+    if series.style in ("line", "dashed", "joined", "steps"):
+        yield path(series.style, lines)
+    if series.style in ("joined", "dots", "cloud"):
+        # A line of no length with round ends is a dot, and takes far fewer bytes than a circle.
+        yield path("cloud" if series.style == "cloud" else "dots", [[x] for x in points])
+    if series.style in ("hollow", "ring"):
+        radius = 2.5 if series.style == "hollow" else 5
+        yield from (
+            f'<circle class="{series.style}" cx="{x}" cy="{y}" r="{radius}"/>' for x, y in points
+        )
+    if bars := _error_bars(series):
+        yield path("error", list(map(placed, bars)))
+    yield "</g>"

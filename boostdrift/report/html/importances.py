@@ -1,4 +1,4 @@
-"""The columns that each model leans on most."""
+"""The columns that each model relies on most."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from boostdrift.pipeline.results import Result
 from boostdrift.report import wording
-from boostdrift.report.html import words
 from boostdrift.report.html.ranking import rankings
 from boostdrift.report.study import Study
 from boostdrift.support.archive import Array
@@ -14,15 +13,16 @@ from boostdrift.support.archive import Array
 # The first kind that a case has orders its columns.
 KINDS = {"permutation": "permutation", "shap": "SHAP", "gain": "gain", "splits": "splits"}
 SHOWN = 10
+# A column's name and, for each kind, its value and its bar in percent of the kind's largest.
+Row = tuple[str, list[tuple[str, int]]]
 
 
 @dataclass(frozen=True)
 class Importance:
     title: str
     kinds: list[str]
-    # For each column and kind: the value, and its bar in percent of the kind's largest.
-    rows: list[tuple[str, list[tuple[str, int]]]]
-    hidden: int
+    rows: list[Row]
+    others: list[Row]
     notes: list[str]
 
 
@@ -30,9 +30,9 @@ def importances(study: Study) -> tuple[list[Importance], list[Importance]]:
     """Cases that asked to be explained and each data set's best, then the others."""
     having = [case_id for case_id, (first, *_) in study.cases.items() if _values(first)]
     leaders: dict[str, str] = {}
-    for field, ranked in rankings(study, having).items():
+    for basis, ranked in rankings(study, having).items():
         if len(study.cases[ranked[0]][0].columns) > 1:
-            leaders.setdefault(field.data, ranked[0])
+            leaders.setdefault(basis.data, ranked[0])
     chosen = [x for x in having if study.project.cases[x].explain]
     chosen += [x for x in leaders.values() if x not in chosen]
     others = [x for x in having if x not in chosen]
@@ -50,17 +50,19 @@ def _table(case_id: str, result: Result) -> Importance:
     order = np.argsort(-next(iter(values.values())), kind="stable")
     # A column that any kind puts first is shown, wherever the first kind puts it.
     shown = dict.fromkeys([*order[:SHOWN].tolist(), *(int(x.argmax()) for x in values.values())])
-    cells = [_cells(kind, x, list(shown)) for kind, x in values.items()]
-    rows = [(result.columns[n], row) for n, *row in zip(shown, *cells, strict=True)]
+    every = list(shown | dict.fromkeys(order.tolist()))
+    cells = [_cells(kind, x, every) for kind, x in values.items()]
+    rows = [(result.columns[n], row) for n, *row in zip(every, *cells, strict=True)]
     firsts: dict[str, list[str]] = {}
     for kind, x in values.items():
         # A lead too small to see in the table is no finding.
         best, *second = (text for text, _ in _cells(kind, x, np.argsort(-x)[:2].tolist()))
         if x.max() > 0 and second and best not in second:
             firsts.setdefault(result.columns[x.argmax()], []).append(KINDS[kind])
-    claims = [f"{column} ranks first by {words.listed(kinds)}" for column, kinds in firsts.items()]
+    claims = [f"{column} ranks first by {wording.listed(by)}" for column, by in firsts.items()]
     notes = [f"{'; '.join(claims)}."] if claims else []
-    return Importance(case_id, [KINDS[x] for x in values], rows, len(order) - len(shown), notes)
+    kinds = [KINDS[x] for x in values]
+    return Importance(case_id, kinds, rows[: len(shown)], rows[len(shown) :], notes)
 
 
 def _cells(kind: str, values: Array, shown: list[int]) -> list[tuple[str, int]]:

@@ -5,8 +5,7 @@ from decimal import Decimal
 
 from boostdrift.report import wording
 from boostdrift.report.blocks import Grid
-from boostdrift.report.html import words
-from boostdrift.report.html.ranking import Field
+from boostdrift.report.html.ranking import Basis
 from boostdrift.report.study import Study
 
 HEADER = ["case", "figure", "published", "reproduced", "difference"]
@@ -62,8 +61,8 @@ def published(study: Study) -> Published | None:
 def _describe(study: Study, case_id: str, name: str) -> str:
     if case_id not in study.cases:
         return f"{name} (not run)"
-    field = Field.of(study, case_id)
-    return FIGURES.get(name, field.score_name).format(words.metric_name(field.metric))
+    basis = Basis.of(study, case_id)
+    return FIGURES.get(name, basis.score_name).format(wording.metric_name(basis.metric))
 
 
 def _decimals(value: float) -> int:

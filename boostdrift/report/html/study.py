@@ -3,16 +3,16 @@
 from typing import Any
 
 from boostdrift.report.html.charts import Chart
-from boostdrift.report.html.experiments import Lineup, lineups
+from boostdrift.report.html.curves import learning_curves, searches
+from boostdrift.report.html.experiments import Experiment, experiments
 from boostdrift.report.html.importances import Importance, importances
-from boostdrift.report.html.leaderboard import Board, leaderboards
-from boostdrift.report.html.progress import learning_curves, searches
+from boostdrift.report.html.leaderboard import Leaderboard, leaderboards
 from boostdrift.report.html.published import published
 from boostdrift.report.html.rendering import render
 from boostdrift.report.html.sweeps import sweep_chart, sweep_panels
 from boostdrift.report.study import Study
 
-Card = Board | Chart | Lineup | Importance
+Card = Leaderboard | Chart | Experiment | Importance
 
 
 class StudyPage:
@@ -20,7 +20,7 @@ class StudyPage:
         self._study = study
         panels = sweep_panels(study)
         charted = {x for lines in panels.values() for points in lines.values() for _, x in points}
-        compared = list(lineups(study, charted))
+        compared = list(experiments(study, charted))
         chosen, self._other_importances = importances(study)
         self._published = published(study)
         sections: dict[str, list[Card]] = {

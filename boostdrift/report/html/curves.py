@@ -8,9 +8,8 @@ import numpy as np
 from boostdrift.fitting.messages import Searched
 from boostdrift.models.adapter import Stop
 from boostdrift.report import wording
-from boostdrift.report.html import words
 from boostdrift.report.html.charts import BLUE, GREY, ORANGE, Chart, Series
-from boostdrift.report.html.ranking import Field
+from boostdrift.report.html.ranking import Basis
 from boostdrift.report.study import Study
 from boostdrift.support.archive import Array
 
@@ -20,14 +19,20 @@ STEEP_SHARE = 0.03
 
 
 def learning_curves(study: Study) -> Iterator[Chart]:
-    for case_id, (first, *_) in study.cases.items():
-        if stop := first.fit.stop:
-            notes = [_stopping_point(stop)]
-            if "stopped" in first.scores:
-                before, after = (wording.number(first.scores[x]) for x in ("stopped", "test"))
-                name = Field.of(study, case_id).score_name
-                notes.append(f"The {name} is {before} there, and {after} after the refit.")
-            yield _learning_curve(case_id, stop, notes)
+    return filter(None, (learning_curve(study, case_id) for case_id in study.cases))
+
+
+def learning_curve(study: Study, case_id: str) -> Chart | None:
+    """None for a fit without early stopping, which scores no round but its last."""
+    first = study.cases[case_id][0]
+    if not (stop := first.fit.stop):
+        return None
+    notes = [_stopping_point(stop)]
+    if "stopped" in first.scores:
+        before, after = (wording.number(first.scores[x]) for x in ("stopped", "test"))
+        name = Basis.of(study, case_id).score_name
+        notes.append(f"The {name} is {before} there, and {after} after the refit.")
+    return _learning_curve(case_id, stop, notes)
 
 
 def searches(study: Study) -> Iterator[Chart]:
@@ -53,7 +58,7 @@ def _learning_curve(case_id: str, stop: Stop, notes: list[str]) -> Chart:
     ]
     best = min(stop.rounds, len(stop.validation_curve))
     marked = stop.validation_curve[best - 1 : best].tolist()
-    series.append(Series("stopping point", [best] * len(marked), marked, "star", ORANGE))
+    series.append(Series("stopping point", [best] * len(marked), marked, "ring", ORANGE))
     later = np.concatenate([curve[int(STEEP_SHARE * best) :] for curve, _ in curves.values()])
     ceiling = max(later[np.isfinite(later)].tolist(), default=None)
     label = f"{stop.metric}, as the library reports it"
@@ -76,9 +81,9 @@ def search_chart(case_id: str, search: Searched) -> Chart:
         Series("best so far", [*whole, len(numbered)], [*best, best[-1]], "steps", GREY),
         Series("trial", list(whole), list(whole.values()), "dots"),
         Series("pruned: its first folds only", list(pruned), list(pruned.values()), "hollow", GREY),
-        Series("winner", [won], [winner.score], "star", ORANGE),
+        Series("winner", [won], [winner.score], "ring", ORANGE),
     ]
-    label = f"cross-validated {words.metric_name(search.metric)}"
+    label = f"cross-validated {wording.metric_name(search.metric)}"
     notes = [
         f"Trial {won} of {len(numbered)} won, with {label} {wording.number(winner.score)}: "
         f"{wording.rounded_settings(winner.params)}."

@@ -1,0 +1,1 @@
+"""What the report of a check says, as blocks that any format can show."""

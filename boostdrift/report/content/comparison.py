@@ -1,0 +1,120 @@
+"""A comparison as a report: the decision, the reason, the cause and the next step come first."""
+
+import re
+from collections.abc import Iterator
+
+from boostdrift.comparison.findings import UNCHANGED, CommandFinding, Comparison
+from boostdrift.report.blocks import Block, Headline, Line, Report, Text, joined, names
+from boostdrift.report.content import details, evidence, steps
+from boostdrift.report.content.notices import notices, sides
+from boostdrift.report.content.reasons import ADVICE
+from boostdrift.report.content.subjects import Change, Group, groups, loss
+from boostdrift.report.wording import amount, counted, grouped
+
+MOST_LINES = 3
+
+
+def comparison_report(found: Comparison) -> Report:
+    summary: list[Block] = []
+    if standing := groups(found):
+        first, *others = standing
+        claim = _claim(first)
+        summary += [*_reasons(first), steps.next_step(first, True), *steps.history_step(first)]
+        for group in others:
+            label = "Also failing" if group.members[0][0].decision == "fail" else "Also to review"
+            summary += [Line(_claim(group), label), *_reasons(group), steps.next_step(group, False)]
+        summary += [*steps.accept_step(found, standing), *notices(found)]
+    elif found.decision != "pass":
+        raise ValueError(f"The decision is {found.decision}, but no concern gives the reason.")
+    else:
+        claim = _claim_of_pass(found)
+        summary += [*_meaning_of_pass(found), *notices(found), _after_pass(found)]
+    headline = Headline(found.decision, claim, list(_caveats(found)))
+    return Report(headline, [*summary, sides(found)], details.sections(found))
+
+
+def _claim(group: Group) -> Text:
+    template = ADVICE[group.members[0][0].reason].claim
+    values = {"{change}": group.change.name, "{subject}": group.subject}
+    return tuple(values.get(part, part) for part in re.split(r"(\{\w+\})", template))
+
+
+def _reasons(group: Group) -> Iterator[Block]:
+    seen = [(x.id, joined([x.detail or "", evidence.observed(own)])) for x, own in group.members]
+    yield from _lines(seen, "")
+    for concern, finding in group.members[:MOST_LINES]:
+        if concern.reason == "output" and isinstance(finding, CommandFinding):
+            yield details.output_lines(finding, MOST_LINES)
+    yield from _lines([(case.id, joined(evidence.causes(case))) for case in group.cases], "Cause")
+
+
+def _lines(said: list[tuple[str, Text]], label: str) -> Iterator[Line]:
+    """A line for each different thing that is said, with the ids that it is said of."""
+    shared = grouped(said, lambda entry: entry[1])
+    ids = {text: [name for name, _ in entries] for text, entries in shared.items()}
+    for text, own in list(ids.items())[:MOST_LINES]:
+        if not said[1:] or (label and len(own) == len(said)):
+            yield from [Line(text, label)] if text else []
+        elif text or not label:
+            yield Line((names(own, 3), (": ", text) if text else "."), label)
+    if rest := [name for own in list(ids.values())[MOST_LINES:] for name in own if not label]:
+        yield Line(("The details cover the others: ", names(rest, 3), "."))
+
+
+def _caveats(found: Comparison) -> Iterator[Text]:
+    if found.decision == "review":
+        yield "Your settings let a review through." if found.passed else "A person must decide."
+    if found.only:
+        yield "Narrowed by --only to ", names(found.only), "."
+    accepted = (concern for concern in found.concerns if concern.accepted is not None)
+    for reason, same in grouped(accepted, lambda concern: concern.accepted).items():
+        yield "Accepted: ", names(dict.fromkeys(x.id for x in same), 2), f" ({reason})."
+    if found.loosened:
+        yield "The change loosens the check's settings, so the stricter ones were used."
+        yield from found.loosened
+    if moved := found.moved_pins.get("new", {}).keys() - found.moved_pins.get("old", {}).keys():
+        yield names(sorted(moved), 3), " must move too."
+
+
+def _claim_of_pass(found: Comparison) -> Text:
+    change = Change.behind(found, []).name
+    if found.concerns:
+        return f"{change} does no harm beyond what you accepted."
+    if not found.cases:
+        return f"{change} passes, but none of your own models was compared."
+    if all(case.verdict in UNCHANGED for case in found.cases):
+        return f"{change} leaves the predictions of your models as they were."
+    return f"{Change.behind(found, found.cases).name} makes no model worse."
+
+
+def _meaning_of_pass(found: Comparison) -> Iterator[Line]:
+    total = len(found.cases)
+    moved = [case for case in found.cases if case.verdict in ("equivalent", "better")]
+    if moved:
+        where = f" in {len(moved):,} of {total:,} models" if total > 1 else ""
+        each = "for each, " if moved[1:] else ""
+        yield Line(
+            f"Predictions moved{where}, but {each}the estimated loss is within the margin (at most "
+            f"{amount(found.margin)}) and a loss of twice the margin is ruled out."
+        )
+        worst = max(moved, key=loss)
+        if change := evidence.score_change(worst):
+            yield Line(f"The least favourable is {worst.id}. {change}" if moved[1:] else change)
+    elif same := [case for case in found.cases if case.verdict in UNCHANGED]:
+        kinds = {
+            "identical": sum(x.verdict == "identical" and not x.skipped for x in same),
+            "the same apart from rounding": sum(x.verdict == "rounding" for x in same),
+            "out of the change's reach and not fitted": sum(x.skipped for x in same),
+        }
+        counts = [
+            f"{counted(count, 'model')} {'is' if count == 1 else 'are'} {kind}"
+            for kind, count in kinds.items()
+            if count
+        ]
+        yield Line(f"{'; '.join(counts)}.")
+
+
+def _after_pass(found: Comparison) -> Line:
+    if found.only:
+        return Line("run the check without --only before you merge.", "Next")
+    return Line("merge it." if found.revision else "make the change in your lock.", "Next")

@@ -1,0 +1,175 @@
+"""Sentences on what was seen of one finding, and on what caused it."""
+
+from collections.abc import Iterator
+
+from boostdrift.comparison.findings import (
+    CaseFinding,
+    CommandFinding,
+    InputChanges,
+    MeasureFinding,
+    Movement,
+    ProbeFinding,
+    SavedFinding,
+)
+from boostdrift.report.blocks import Code, Text, joined, names
+from boostdrift.report.content.subjects import Finding
+from boostdrift.report.wording import (
+    amount,
+    as_yaml,
+    capitalised,
+    counted,
+    listed,
+    metric_name,
+    number,
+    settings,
+)
+
+
+def observed(finding: Finding | None) -> Text:
+    match finding:
+        case CaseFinding():
+            return joined([errors(finding), score_change(finding) or _movement(finding)])
+        case CommandFinding():
+            return errors(finding) or _output(finding)
+        case SavedFinding():
+            return finding.error or _saved_scores(finding)
+        case ProbeFinding():
+            return errors(finding) or "This tiny fit of one library feature gives other results."
+    return ""
+
+
+def errors(finding: CaseFinding | CommandFinding | ProbeFinding) -> str:
+    """Each side's own error, with its place in the project's code where that is known."""
+    places: tuple[str | None, str | None] = (None, None)
+    if isinstance(finding, CommandFinding):
+        places = (finding.old_error_at, finding.error_at)
+    elif isinstance(finding, CaseFinding):
+        places = (None, finding.location)
+    sides = {"old": (finding.old_error, places[0]), "new": (finding.error, places[1])}
+    if finding.verdict == "fixed":
+        # `error` holds the old side's where the new side has none.
+        sides = {"old": (finding.old_error or finding.error, places[0])}
+    return _sentences(
+        f"The {side} side fails{f' at {place}' if place else ''}: {error}"
+        for side, (error, place) in sides.items()
+        if error
+    )
+
+
+def _sentences(sentences: Iterator[str]) -> str:
+    return " ".join(x if x.endswith((".", "?", "!")) else f"{x}." for x in sentences)
+
+
+def deciding_measure(case: CaseFinding) -> MeasureFinding | None:
+    same = (x for x in case.measures if (x.metric, x.change) == (case.metric, case.change))
+    return next(same, None)
+
+
+def score_change(case: CaseFinding) -> str:
+    if case.change is None:
+        return ""
+    measure, metric = deciding_measure(case), metric_name(case.metric)
+    where = f" for {measure.segment}" if measure and measure.segment else ""
+    basis = [f"over {counted(case.replicates, 'split')}"] if case.replicates else []
+    if case.interval:
+        low, high = case.interval
+        if low < 0 < high:
+            basis.insert(0, f"between {amount(low)} lower and {amount(high)} higher")
+        else:
+            basis.insert(0, "between {} and {}".format(*map(amount, sorted((low, high), key=abs))))
+    moved = f"{amount(case.change)} {'higher' if case.change > 0 else 'lower'}"
+    start = metric if ":" in metric else capitalised(metric)
+    sentence = f"{start}{where} is {moved if case.change else 'the same'}"
+    return f"{sentence} ({', '.join(basis)})." if basis else f"{sentence}."
+
+
+def _saved_scores(saved: SavedFinding) -> str:
+    if saved.saved_score is None or saved.loaded_score is None:
+        return ""
+    return (
+        f"Its {metric_name(saved.metric)} is {number(saved.saved_score)} where it was saved, and "
+        f"{number(saved.loaded_score)} where it was loaded."
+    )
+
+
+def flagged(moved: Movement) -> str:
+    if moved.flagged is None or moved.threshold is None:
+        return ""
+    return f"rows flagged at {moved.threshold:g}: {moved.flagged[0]:,} -> {moved.flagged[1]:,}"
+
+
+def model_counts(command: CommandFinding) -> str:
+    fits = f"It fits {counted(command.models, 'model')}"
+    if not command.moved:
+        return f"{fits}, and no prediction moved." if command.models else f"{fits}."
+    verb = "was" if command.refitted == 1 else "were"
+    return f"{fits}, of which {command.moved:,} moved and {command.refitted:,} {verb} refitted."
+
+
+def metric_changes(command: CommandFinding) -> list[str]:
+    def written(value: float | None) -> str:
+        return "absent" if value is None else f"{value:.10g}"
+
+    return [f"{x.name} in {x.file}: {written(x.old)} -> {written(x.new)}" for x in command.metrics]
+
+
+def causes(case: CaseFinding) -> Iterator[Text]:
+    if case.inputs:
+        yield from input_changes(case.inputs)
+    if not case.repeatable:
+        yield "Two fits on the old side differ too, so some of its randomness has no seed."
+    elif case.cause and case.cause.restored_by:
+        yield (
+            "A setting's value changed, and the old predictions are restored by ",
+            Code(settings(case.cause.restored_by)),
+            ".",
+        )
+    elif case.cause and case.cause.differing:
+        yield "No setting brings the old predictions back. These changed: ", differing(case), "."
+    elif case.cause and not case.inputs:
+        yield "No setting explains it."
+
+
+def differing(case: CaseFinding) -> Text:
+    changes = case.cause.differing if case.cause else {}
+    return names(f"{x} {as_yaml(old)} -> {as_yaml(new)}" for x, (old, new) in changes.items())
+
+
+def input_changes(inputs: InputChanges) -> Iterator[Text]:
+    if inputs.lost:
+        verb = "reach" if inputs.lost[1:] else "reaches"
+        count = f"{len(inputs.lost):,} of {counted(inputs.columns[0], 'column')}"
+        yield f"{count} no longer {verb} the model: ", names(inputs.lost, 6), "."
+    if inputs.gained:
+        yield (
+            f"The model gets {counted(len(inputs.gained), 'new column')}: ",
+            names(inputs.gained),
+            ".",
+        )
+    for what, columns in (
+        ("The type", [f"{x} ({old} -> {new})" for x, (old, new) in inputs.types.items()]),
+        ("The number of gaps", [f"{x} ({a:,} -> {b:,})" for x, (a, b) in inputs.gaps.items()]),
+        ("Values", inputs.values),
+    ):
+        if columns:
+            yield f"{what} changed in {counted(len(columns), 'column')}: ", names(columns), "."
+    if inputs.rows[0] != inputs.rows[1]:
+        yield f"The model is trained on {inputs.rows[1]:,} rows in place of {inputs.rows[0]:,}."
+    if inputs.reordered:
+        yield "The columns come in another order."
+    if inputs.others:
+        yield f"The {listed(inputs.others)} changed."
+
+
+def _movement(case: CaseFinding) -> str:
+    moved = case.movement and case.movement.largest
+    return f"Predictions moved by up to {number(moved)}." if moved else ""
+
+
+def _output(command: CommandFinding) -> Text:
+    if not command.output:
+        return ""
+    sources = dict.fromkeys(
+        "what it prints" if x.source == "output" else x.source for x in command.output
+    )
+    return f"{counted(len(command.output), 'line')} changed in ", names(sources), "."
