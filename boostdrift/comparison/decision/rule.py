@@ -18,8 +18,6 @@ CASE_ALARM_RISK = 0.005
 CHECK_ALARM_RISK = 0.0125
 # The risk that some harmless segment sends a case to review. Segments share it by their sizes.
 SEGMENT_REVIEW_RISK = 0.05
-# Before the last look, doubt about a segment costs only more fits, so it needs less evidence.
-SEGMENT_DOUBT_RISK = 0.2
 FEWEST_SEGMENT_ROWS = 30
 LARGE_SEGMENT_SHARE = 0.2
 
@@ -86,7 +84,8 @@ def _weigh(
             share = measure.rows / judged_rows
             finding = _finding(measure, found, limit, alarm_risk * share)
             is_large = measure.rows >= LARGE_SEGMENT_SHARE * max(x.rows for x in overall.values())
-            risk = SEGMENT_REVIEW_RISK * share if is_last else SEGMENT_DOUBT_RISK
+            # Before the last look doubt costs only more fits, so any loss beyond the margin counts.
+            risk = SEGMENT_REVIEW_RISK * share if is_last else 0.5
             if finding.verdict == "inconclusive" and not _looks_harmed(
                 found, limit, risk, is_large
             ):
