@@ -34,7 +34,7 @@ def _object(training: Training, params: Params) -> Objection | None:
     # Settings are dropped until the library is content; the last one dropped is at fault.
     while True:
         try:
-            rehearsed = training.by_class_code(kept)
+            rehearsed = training.for_library(kept)
             estimator = adapter.rehearse(training.task, rehearsed, rows)
             break
         except Exception as raised:

@@ -30,7 +30,7 @@ class Context:
 
 def prepare(recipe: Recipe, table: Table, train: Array, threads: int) -> tuple[Training, Encoding]:
     adapter, schema = adapter_for(recipe.model), table.schema
-    encoding = Encoding.learn(table, train, adapter.input_support, recipe.categories)
+    encoding = Encoding.learn(table, train, adapter.input_support, recipe.categories, recipe.dates)
 
     def rows(positions: Array | slice) -> Any:
         return encoding.labelled(table, train[positions])
@@ -44,10 +44,13 @@ def run_fit(job: FitJob, table: Table, context: Context) -> Fit:
         fit = fit_model(job, table, context)[0]
     assert fit.measured
     fit.measured.warnings.extend(sorted({f"{w.category.__name__}: {w.message}" for w in caught}))
-    for predicted in (fit.predictions, fit.validation_predictions):
-        if predicted is not None and (why := table.schema.task.problem(predicted, len(predicted))):
-            raise ValueError(why)
-    return fit
+    task, sample = table.schema.task, job.sample
+    problem = task.problem(fit.predictions, len(sample.test))
+    if sample.validation and fit.validation_predictions is not None:
+        problem = problem or task.problem(fit.validation_predictions, len(sample.validation.held))
+    if problem:
+        raise ValueError(problem)
+    return fit if fit.files else replace(fit, encoding=None)
 
 
 def fit_model(job: FitJob, table: Table, context: Context) -> tuple[Fit, Any]:
@@ -85,7 +88,7 @@ def fit_model(job: FitJob, table: Table, context: Context) -> tuple[Fit, Any]:
         stop=stop,
         validation_predictions=on_validation,
         search=searched,
-        encoding=encoding if files else None,
+        encoding=encoding,
         files=files,
     )
     if job.train_step:

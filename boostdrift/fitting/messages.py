@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import dataclass, field
-from math import fsum
+from math import fsum, isfinite
 from typing import IO, Any, Literal
 
 from boostdrift.data.splits import Sample
@@ -74,6 +74,10 @@ class Trial(Record):
     def score(self) -> float:
         # The built-in sum rounds differently from Python 3.12 on.
         return fsum(self.fold_scores) / len(self.fold_scores)
+
+    @property
+    def can_win(self) -> bool:
+        return not self.pruned and isfinite(self.score)
 
 
 @dataclass(frozen=True)

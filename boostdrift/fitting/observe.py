@@ -11,6 +11,7 @@ from boostdrift.data.table import Table
 from boostdrift.fitting.explain import settings_of
 from boostdrift.fitting.fit import Context, fit_model, prepare
 from boostdrift.fitting.messages import DataJob, Fit, ProbeJob
+from boostdrift.models import adapter_for, storage
 from boostdrift.models.encoding import Encoding, InputSupport
 from boostdrift.support import archive
 from boostdrift.support.archive import Array
@@ -31,13 +32,13 @@ def run_probe(job: ProbeJob, table: Table, context: Context) -> Fit:
     if job.observe in ("plain call", "pipeline", "own scorer"):
         return _fit_directly(job, table)
     fit, estimator = fit_model(job, table, context)
-    training, encoding = prepare(job.recipe, table, job.sample.train, threads=1)
-    adapter, observed = training.adapter, fit.predictions
+    adapter, encoding, observed = adapter_for(job.recipe.model), fit.encoding, fit.predictions
+    assert encoding
     if job.twist:
         features = encoding.features(table, job.sample.test)
         for name in features.select_dtypes("category"):
             features[name] = TWISTS[job.twist](features[name])
-        observed = adapter.predict(estimator, features, training.task)
+        observed = adapter.predict(estimator, features, table.schema.task)
     elif job.observe == "importances":
         observed = np.array(list(adapter.importances(estimator).values()), float)
     elif job.observe == "shap":
@@ -45,7 +46,9 @@ def run_probe(job: ProbeJob, table: Table, context: Context) -> Fit:
         observed = np.asarray(values)
     elif fit.search:
         observed = np.append(observed, [trial.score for trial in fit.search.trials])
-    return Fit(predictions=observed, settings=settings_of(adapter, estimator))
+    settings = settings_of(adapter, estimator)
+    kept = encoding if fit.files else None
+    return Fit(predictions=observed, settings=settings, encoding=kept, files=fit.files)
 
 
 def run_data(job: DataJob, table: Table, _context: Context) -> dict[str, str]:
@@ -82,6 +85,10 @@ def _fit_directly(job: ProbeJob, table: Table) -> Fit:
         return Fit(predictions=searcher.cv_results_["mean_test_score"])
     model = make_pipeline(StandardScaler(), estimator) if job.observe == "pipeline" else estimator
     model.fit(rows.features, rows.target)
-    predict = model.predict if training.task == "regression" else model.predict_proba
-    predicted = np.asarray(predict(encoding.features(table, job.sample.test)))
-    return Fit(predictions=predicted, settings=settings_of(training.adapter, estimator))
+    predict = getattr(model, training.task.predict_method)
+    return Fit(
+        predictions=np.asarray(predict(encoding.features(table, job.sample.test))),
+        settings=settings_of(training.adapter, estimator),
+        encoding=encoding if job.formats else None,
+        files={suffix: storage.to_bytes(training.adapter, model, suffix) for suffix in job.formats},
+    )

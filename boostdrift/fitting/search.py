@@ -1,5 +1,6 @@
 """Choosing settings by cross-validation on the training rows."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from boostdrift.data.holdouts import Holdout
 from boostdrift.data.table import EVERY_ROW
 from boostdrift.fitting.messages import FitJob, Searched, Trial
 from boostdrift.fitting.training import Training
-from boostdrift.fitting.tuning import tune
+from boostdrift.fitting.tuning import cross_validate, tune
 from boostdrift.settings.cases import Dimension, Search
 from boostdrift.tasks.metrics import Metric
 from boostdrift.tasks.truth import Truth
@@ -25,11 +26,15 @@ def search(
     scoring = training.task.any_metric(name, truth.take(job.sample.train), job.threshold)
     if settings.method == "optuna":
         trials = list(tune(training, settings, folds, scoring, cores, journal))
+    elif truth.queries is not None:
+        trials = _by_queries(training, settings, folds, scoring)
     else:
         trials = _with_scikit_learn(training, settings, folds, scoring, cores)
+    if not any(trial.can_win for trial in trials):
+        raise ValueError("no trial of the search gave predictions that can be scored")
     # Rounding lets equal scores tie, whatever order their folds were added in. The first wins.
     winner = min(
-        (trial for trial in trials if not trial.pruned),
+        (trial for trial in trials if trial.can_win),
         key=lambda trial: float(f"{scoring.sign * trial.score:.12g}"),
     )
     return Searched(scoring.name, trials, winner, scoring.higher_is_better)
@@ -48,7 +53,7 @@ def _with_scikit_learn(
     def scorer(fitted: Any, features: Any, target: Any, sample_weight: Any = None) -> float:
         # Only newer releases pass weights; the index gives them in all.
         predicted = adapter.predict(fitted, features, training.task)
-        return metric.score(rows.truth.take(features.index), predicted)
+        return training.score(metric, rows.truth.take(features.index), predicted)
 
     arguments = adapter.fit_arguments(estimator, rows)
     common = {
@@ -70,6 +75,22 @@ def _with_scikit_learn(
         Trial({name: candidate[path] for name, path in paths.items()}, fold_scores.tolist())
         for candidate, fold_scores in zip(found["params"], scores, strict=True)
     ]
+
+
+def _by_queries(
+    training: Training, settings: Search, folds: list[Holdout], metric: Metric
+) -> list[Trial]:
+    """scikit-learn's searches cannot give each fold its own queries, so only their draws serve."""
+    from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+    space = {name: _distribution(dimension) for name, dimension in settings.space.items()}
+    if settings.method == "grid":
+        candidates = ParameterGrid(space)
+    else:
+        candidates = ParameterSampler(space, settings.trials, random_state=training.recipe.seed)
+    training = replace(training, recipe=replace(training.recipe, early_stopping=None))
+    bars = [np.inf] * len(folds)
+    return [cross_validate(training, params, folds, metric, bars) for params in candidates]
 
 
 def _distribution(dimension: Dimension) -> Any:

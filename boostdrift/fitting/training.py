@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.table import EVERY_ROW
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping
@@ -11,6 +13,8 @@ from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Recipe
 from boostdrift.support.archive import Array
 from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.metrics import Metric
+from boostdrift.tasks.truth import Truth
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Training:
 
     def build(self, params: Params) -> Any:
         seeded = self.adapter.with_seed(self.recipe.params | params, self.recipe.seed)
-        return self.adapter.build(self.task, self.by_class_code(seeded), self.threads)
+        return self.adapter.build(self.task, self.for_library(seeded), self.threads)
 
     def fit(self, params: Params, positions: Array | slice = EVERY_ROW) -> Any:
         estimator = self.build(params)
@@ -41,6 +45,8 @@ class Training:
         estimator, held = self.build(params), self.rows(validation.held)
         stopping = Stopping(self.task, held, self.recipe.early_stopping.patience, traced)
         stop = self.adapter.stop_early(estimator, self.rows(validation.kept), stopping)
+        if not self.adapter.keeps_best_round(estimator, stop):
+            estimator = self.refit(params, stop, validation.kept)
         return (
             estimator,
             stop,
@@ -50,11 +56,17 @@ class Training:
     def refit(self, params: Params, stop: Stop, positions: Array | slice = EVERY_ROW) -> Any:
         return self.fit(self.adapter.with_rounds(params | stop.derived, stop.rounds), positions)
 
-    def by_class_code(self, params: Params) -> Params:
-        """Users weigh classes by label, and models see them by position."""
+    def score(self, metric: Metric, truth: Truth, predicted: Array) -> float:
+        """Unusable predictions score NaN, which costs a search one trial and not the others."""
+        return (
+            np.nan if self.task.problem(predicted, len(truth)) else metric.score(truth, predicted)
+        )
+
+    def for_library(self, params: Params) -> Params:
+        """Aliases get their usual names, and weights by class label go by the class's position."""
         code_of = {str(label).casefold(): code for code, label in enumerate(self.classes or [])}
-        recoded = dict(params)
-        for name, weights in params.items():
+        recoded = self.adapter.with_usual_names(params)
+        for name, weights in list(recoded.items()):
             if name.endswith(("class_weight", "class_weights")) and isinstance(weights, dict):
                 if strangers := [key for key in weights if str(key).casefold() not in code_of]:
                     raise ValueError(f"{strangers[0]!r} is not among the classes {self.classes}")

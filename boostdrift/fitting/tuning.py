@@ -50,7 +50,7 @@ def tune(
         with suppress(FileNotFoundError):
             if journal:
                 return cast(Trial, archive.load(journal / f"{number}.npz"))
-        trial = _cross_validate(training, params, folds, metric, bars)
+        trial = cross_validate(training, params, folds, metric, bars)
         with suppress(FileNotFoundError):
             if journal:
                 archive.save(journal / f"{number}.npz", trial)
@@ -81,7 +81,7 @@ def _space(training: Training, settings: Search) -> dict[str, Dimension]:
     }
 
 
-def _cross_validate(
+def cross_validate(
     training: Training, params: Params, folds: list[Holdout], metric: Metric, bars: list[float]
 ) -> Trial:
     scores: list[float] = []
@@ -94,7 +94,7 @@ def _cross_validate(
         else:
             estimator = training.fit(params, fold.kept)
             predicted = training.adapter.predict(estimator, held.features, training.task)
-        scores.append(metric.score(held.truth, predicted))
+        scores.append(training.score(metric, held.truth, predicted))
     return Trial(params, scores)
 
 
@@ -103,6 +103,7 @@ def _bars(done: list[Trial], metric: Metric, folds: int) -> list[float]:
     bars = []
     for count in range(1, folds):
         reached = [trial.fold_scores[:count] for trial in done if len(trial.fold_scores) >= count]
+        reached = [scores for scores in reached if np.isfinite(scores).all()]
         if len(reached) < FEWEST_TO_PRUNE:
             bars.append(np.inf)
         else:
@@ -112,7 +113,9 @@ def _bars(done: list[Trial], metric: Metric, folds: int) -> list[float]:
 
 def _expected_score(trial: Trial, done: list[Trial]) -> float:
     """Folds differ in difficulty, so a pruned trial's mean is shifted to stand for all of them."""
-    whole = np.array([other.fold_scores for other in done if not other.pruned])
+    whole = np.array([other.fold_scores for other in done if other.can_win])
+    if not len(whole):
+        return trial.score
     return trial.score + float(whole.mean() - whole[:, : len(trial.fold_scores)].mean())
 
 

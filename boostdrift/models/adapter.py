@@ -27,7 +27,8 @@ class Stopping:
     traced: bool
 
     def watched(self, rows: Labelled) -> dict[str, Labelled]:
-        return ({"train": rows} if self.traced else {}) | {"held": self.held}
+        parts = ({"train": rows} if self.traced else {}) | {"held": self.held}
+        return {name: part.by_query() for name, part in parts.items()}
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Adapter(ABC):
     # Each setting's usual name comes first, then its aliases.
     rounds_names: tuple[str, ...] = ("n_estimators",)
     seed_names: tuple[str, ...] = ("random_state",)
+    # Other settings that go by several names, under the name that scikit-learn's interface has.
+    aliases: Mapping[str, tuple[str, ...]] = {}
     stops_early = False
     # After stopping, the estimator still predicts with the rounds that followed the best.
     overshoots = False
@@ -74,6 +77,7 @@ class Adapter(ABC):
         return {} if rows.weights is None else {"sample_weight": rows.weights}
 
     def fit(self, estimator: Any, rows: Labelled, **extra: Any) -> None:
+        rows = rows.by_query()
         estimator.fit(rows.features, rows.target, **self.fit_arguments(estimator, rows), **extra)
 
     def stop_early(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
@@ -83,6 +87,10 @@ class Adapter(ABC):
         """Values for regression; for classes, a column of probabilities each."""
         return np.asarray(getattr(estimator, task.predict_method)(features))
 
+    def keeps_best_round(self, estimator: Any, stop: Stop) -> bool:
+        """Whether `predict_stopped` can get back to the best round, which later ones may alter."""
+        return True
+
     def predict_stopped(self, estimator: Any, features: Any, task: Task, stop: Stop) -> Array:
         """As of the best round."""
         if not self.overshoots:
@@ -90,9 +98,19 @@ class Adapter(ABC):
         staged = getattr(estimator, f"staged_{task.predict_method}")
         return np.asarray(next(islice(staged(features), stop.rounds - 1, None)))
 
+    def usual_name(self, name: str) -> str:
+        others = [(usual, *names) for usual, names in self.aliases.items()]
+        return next(
+            (x[0] for x in (self.rounds_names, self.seed_names, *others) if name in x), name
+        )
+
+    def with_usual_names(self, params: Params) -> Params:
+        """A library may ignore an alias in favour of its own default under the usual name."""
+        return {self.usual_name(name): value for name, value in params.items()}
+
     def setting_path(self, estimator: Any, name: str) -> str:
         """What `set_params` calls a setting."""
-        return name
+        return self.usual_name(name)
 
     def setting_names(self, estimator: Any) -> set[str]:
         return set(estimator.get_params())
@@ -142,13 +160,6 @@ class Adapter(ABC):
 
     def with_seed(self, params: Params, seed: int) -> Params:
         return _overwrite(params, self.seed_names, seed) if self.seed_names else params
-
-
-def as_eval_set(watched: dict[str, Labelled]) -> tuple[list[Any], list[Any] | None]:
-    """Pairs of features and target, and their weights if there are any."""
-    parts = watched.values()
-    weights = [part.weights for part in parts if part.weights is not None]
-    return [(part.features, part.target) for part in parts], weights or None
 
 
 def first_of(params: Params, names: tuple[str, ...], default: Any = None) -> Any:

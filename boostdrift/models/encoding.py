@@ -14,6 +14,7 @@ from boostdrift.tasks.truth import Truth
 
 GAP_LEVEL = "<missing>"
 MOST_ONEHOT_LEVELS = 100
+MILLISECONDS_A_DAY = 86_400_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,24 @@ class Labelled:
     def take(self, positions: Array | slice) -> "Labelled":
         return Labelled(self.features.iloc[positions], self.truth.take(positions))
 
+    def by_query(self) -> "Labelled":
+        """The libraries need the rows of each query together."""
+        queries = self.truth.queries
+        return self if queries is None else self.take(queries.argsort(kind="stable"))
+
+    @property
+    def query_numbers(self) -> Array | None:
+        queries = self.truth.queries
+        return None if queries is None else np.unique(queries, return_inverse=True)[1]
+
+    @property
+    def query_weights(self) -> Array | None:
+        """The mean weight of each query's rows."""
+        numbers = self.query_numbers
+        if numbers is None or self.weights is None:
+            return None
+        return np.asarray(np.bincount(numbers, self.weights) / np.bincount(numbers))
+
 
 @dataclass(frozen=True)
 class Input(Record):
@@ -51,6 +70,7 @@ class Input(Record):
     name: str
     levels: list[Any] | None = None
     fill: float | None = None
+    as_datetime: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,18 +81,26 @@ class Encoding(Record):
 
     @classmethod
     def learn(
-        cls, table: Table, train: Array, support: InputSupport, categories: str | None
+        cls,
+        table: Table,
+        train: Array,
+        support: InputSupport,
+        categories: str | None,
+        dates: str = "days",
     ) -> "Encoding":
         categories = categories or support.categories
         most_levels = {"native": support.most_levels, "onehot": MOST_ONEHOT_LEVELS}.get(categories)
         names = [column.name for column in table.schema.columns]
         inputs = []
         for position, name in enumerate(names if support.any_name else _safe_names(names)):
-            levels = table.schema.columns[position].levels
+            column = table.schema.columns[position]
+            levels = column.levels
             if levels is not None:
                 seen = _seen_codes(table.feature(position)[train], most_levels)
                 fill = None if support.numeric_gaps else MISSING_CODE
                 inputs.append(Input(name, [levels[code] for code in seen], fill))
+            elif column.kind == "date" and dates == "datetime":
+                inputs.append(Input(name, as_datetime=True))
             elif support.numeric_gaps:
                 inputs.append(Input(name))
             else:
@@ -107,6 +135,10 @@ class Encoding(Record):
     def _encode(self, known: Input, column: Column, values: Array) -> Iterator[tuple[str, Any]]:
         import pandas as pd
 
+        if known.as_datetime:
+            # A count of days holds a time to about a microsecond, so the rest is rounding.
+            yield known.name, pd.to_datetime(np.round(values * MILLISECONDS_A_DAY), unit="ms")
+            return
         if known.levels is None:
             filled = values if known.fill is None else np.nan_to_num(values, nan=known.fill)
             yield known.name, filled

@@ -35,7 +35,10 @@ def save_model(folder: Path, card: Card, files: dict[str, bytes]) -> None:
 
 
 class Predictor:
-    """`estimator` is the library's own object, and `classes` orders the probabilities."""
+    """`estimator` is the library's own object, and `classes` orders the probabilities.
+
+    A scikit-learn model or a team's own is unpickled, which runs code. Open only those you trust.
+    """
 
     def __init__(self, folder: Path) -> None:
         if not (folder / CARD).exists():
@@ -60,7 +63,7 @@ class Predictor:
 
     def predict_proba(self, rows: Any, **spelling: Any) -> Array:
         if self.classes is None:
-            raise UserError("a regression model has no probabilities. Use predict.")
+            raise UserError("a model without classes has no probabilities. Use predict.")
         return self._predict(rows, **spelling)
 
     def _predict(self, rows: Any, **spelling: Any) -> Array:

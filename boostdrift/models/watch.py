@@ -18,7 +18,7 @@ class Watch:
 
     @property
     def best_round(self) -> int:
-        return int(np.argmin(self.curves["held"])) + 1
+        return int(np.argmin(self.metric.sign * np.array(self.curves["held"]))) + 1
 
     @property
     def rounds_since_best(self) -> int:

@@ -1,6 +1,6 @@
 """Checking a case against its model and table, and filling in what it leaves to defaults."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -37,6 +37,11 @@ def with_defaults(project: Project, case_id: str) -> Case:
         raise project.error(case_id, ("early_stopping",), f"{case.model} cannot stop early")
     if "shap" in case.explain and type(adapter).shap is Adapter.shap:
         raise project.error(case_id, ("explain",), f"{case.model} has no SHAP values of its own")
+    if case.dates == "datetime" and ":" not in case.model:
+        raise project.error(case_id, ("dates",), f"{case.model} takes dates only as days")
+    _refuse_twins(project, case_id, adapter, case.params, "params")
+    if case.search:
+        _refuse_twins(project, case_id, adapter, case.search.space, "search", "space")
     if seeds := [name for name in adapter.seed_names if name in case.params]:
         seed = first_of(case.params, adapter.seed_names)
         if type(seed) is not int or seed < 0:
@@ -44,7 +49,8 @@ def with_defaults(project: Project, case_id: str) -> Case:
         params = {name: value for name, value in case.params.items() if name not in seeds}
         case = replace(case, seed=seed, params=params)
     if case.search and not case.search.space:
-        free = {k: v for k, v in adapter.default_space.items() if k not in case.params}
+        fixed = adapter.with_usual_names(case.params)
+        free = {k: v for k, v in adapter.default_space.items() if k not in fixed}
         if not free:
             raise project.error(case_id, ("search",), f"give `space`: {case.model} has no default")
         case = replace(case, search=replace(case.search, space=free))
@@ -57,11 +63,28 @@ def with_defaults(project: Project, case_id: str) -> Case:
     return case
 
 
+def _refuse_twins(
+    project: Project, case_id: str, adapter: Adapter, names: Iterable[str], *section: str
+) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        twin = seen.setdefault(adapter.usual_name(name), name)
+        if twin != name:
+            problem = f"is another name for `{twin}`, which is also given. Keep one of them."
+            raise project.error(case_id, (*section, name), problem)
+
+
 def with_metrics(project: Project, case_id: str, case: Case, task: Task) -> Case:
     library = adapter_for(case.model).library
     setting = [name for name in OBJECTIVE_SETTINGS.get(library, ()) if name in case.params]
     with blame(project, case_id, "params", *setting[:1]):
         default = _metric_of_objective(case, library, task)
+    space = case.search.space if case.search else {}
+    for name in space.keys() & set(OBJECTIVE_SETTINGS.get(library, ())):
+        with blame(project, case_id, "search", "space", name):
+            for choice in space[name].extremes:
+                trial = replace(case, params=case.params | {name: choice})
+                _metric_of_objective(trial, library, task)
     case = replace(case, metric=case.metrics or [default])
     with blame(project, case_id, "threshold"):
         task.metric(None, case.threshold)

@@ -1,5 +1,6 @@
 """A result: a fit and its scores. Every fit is scored here, outside its worker."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from boostdrift.fitting.messages import Fit, FitJob
 from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 from boostdrift.support.records import Record
+from boostdrift.tasks.metrics import Unscorable
 
 FORMAT = 1
 FAILED = "fails"
@@ -44,7 +46,6 @@ def score(job: FitJob, fit: Fit, table: Table) -> Result:
     metric = task.any_metric(job.metric, table.truth.take(sample.train), job.threshold)
     held = sample.train[sample.validation.held] if sample.validation else None
     parts = {
-        "test": (metric, sample.test, fit.predictions),
         "stopped": (metric, sample.test, fit.stopped_predictions),
         "train": (metric, sample.train[:: job.train_step or 1], fit.train_predictions),
         "valid": (metric, held, fit.validation_predictions),
@@ -53,11 +54,12 @@ def score(job: FitJob, fit: Fit, table: Table) -> Result:
         accuracy = task.metric("accuracy", job.threshold)
         parts["accuracy"] = (accuracy, sample.test, fit.predictions)
         parts["stopped_accuracy"] = (accuracy, sample.test, fit.stopped_predictions)
-    scores = {
-        name: scorer.score(table.truth.take(rows), guess)
-        for name, (scorer, rows, guess) in parts.items()
-        if rows is not None and guess is not None
-    }
+    scores = {"test": metric.score(table.truth.take(sample.test), fit.predictions)}
+    for name, (scorer, rows, guess) in parts.items():
+        if rows is not None and guess is not None:
+            # These only describe the fit, and a few of its rows may lack a class or a whole query.
+            with suppress(Unscorable):
+                scores[name] = scorer.score(table.truth.take(rows), guess)
     schema = sample.applied_to(table).schema
     return Result(
         metric.name,

@@ -1,10 +1,10 @@
 """Expanding a library's file in banks/ into probes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,10 @@ class Probe:
     recipe: Recipe
     observe: str
     twist: str | None
+    # Its model is also saved on each side and loaded on the other, where it predicts the test rows.
     saved: bool
+    # The settings that a model must have to use what this probe tries.
+    tries: dict[str, Any]
     # What it has in common with other probes, for telling which kinds changed.
     traits: dict[str, str]
 
@@ -42,7 +45,8 @@ class Probe:
         names = ("model", "setting", "task", "shape", "weights")
         return [self.traits[name] for name in names if name in self.traits]
 
-    def job(self) -> ProbeJob:
+    def job(self, formats: Sequence[str] = ()) -> ProbeJob:
+        """With `formats`, the same fit also returns the model's files and its encoding."""
         sample = tables.sample(self.table)
         return ProbeJob(
             table=tables.make(self.table).digest,
@@ -54,6 +58,7 @@ class Probe:
             ),
             observe=self.observe,
             twist=self.twist,
+            formats=list(formats),
         )
 
 
@@ -78,16 +83,28 @@ class Family:
     twist: str | None = None
     # Leave out the bank's small sizes.
     bare: bool = False
+    # Save the model of every probe, and not only that of each variant's first.
     saved: bool = False
+    # Those of `params` that make the feature, where the others only set the scene.
+    needs: list[str] = field(default_factory=list)
+
+    @property
+    def yields_models(self) -> bool:
+        """Whether a probe observes nothing but the predictions of one model."""
+        return self.observe in ("predictions", "plain call") and not (self.twist or self.space)
+
+
+@cache
+def bank_of(library: str) -> dict[str, Any]:
+    """A bank holds `families`, each model's `small` sizes, and the library's own `defaults`."""
+    path = BANKS / f"{library.replace('-', '_')}.yaml"
+    return YAML(typ="safe").load(path) if path.exists() else {}
 
 
 @cache
 def probes_of(library: str) -> list[Probe]:
-    path = BANKS / f"{library.replace('-', '_')}.yaml"
-    if not path.exists():
-        return []
-    bank = YAML(typ="safe").load(path)
-    families = [Family(**entry) for entry in bank["families"]]
+    bank = bank_of(library)
+    families = [Family(**entry) for entry in bank.get("families", [])]
     return [probe for family in families for probe in _expand(library, bank["small"], family)]
 
 
@@ -95,6 +112,7 @@ def _expand(library: str, small: dict[str, Any], family: Family) -> Iterator[Pro
     variants = _one_at_a_time(family.each) | family.named or {family.observe: {}}
     crossed = _one_at_a_time(family.cross) or {"": {}}
     stopping = EarlyStopping(family.patience, refit=False) if family.patience else None
+    seen = set()
     for model, variant, setting, task, shape, weighted in product(
         family.models or [library], variants, crossed, family.tasks, family.shapes, family.weights
     ):
@@ -110,6 +128,11 @@ def _expand(library: str, small: dict[str, Any], family: Family) -> Iterator[Pro
             "shape": "" if shape == "plain" else shape,
             "weights": "weights" if weighted else "",
         }
+        is_first = (model, variant) not in seen
+        seen.add((model, variant))
+        # A variant's first setting turns its feature on, and any others adjust it.
+        tries = {name: family.params[name] for name in family.needs} | crossed[setting]
+        tries |= islice(variants[variant].items(), 1)
         yield Probe(
             library,
             family.feature,
@@ -118,7 +141,8 @@ def _expand(library: str, small: dict[str, Any], family: Family) -> Iterator[Pro
             recipe,
             family.observe,
             family.twist,
-            family.saved,
+            family.yields_models and (family.saved or is_first),
+            tries,
             {name: value for name, value in traits.items() if value},
         )
 

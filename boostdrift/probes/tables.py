@@ -64,6 +64,9 @@ def make(kind: Kind) -> Table:
     elif kind.shape == "ties":
         features = [np.floor(a * 5), np.floor(b * 12), np.where(c < 0.8, 0, c), np.floor(a * 5)]
         signal = np.floor(signal)
+    elif kind.shape == "few values":
+        # The target keeps its fractions, so the order in which tied rows are added up matters.
+        features = [np.floor(a * 30), np.floor(b * 12), np.floor(c * 8), np.floor(a * 30)]
     elif kind.shape == "constant columns":
         features[1:] = [np.ones(rows), np.where(c < 0.5, np.nan, 1), 1 + d * 1e-7]
     elif kind.shape == "an empty column":
@@ -77,13 +80,14 @@ def make(kind: Kind) -> Table:
     targets: dict[str, tuple[Array, list[int] | None]] = {
         "regression": (signal * signal / 2 + 0.5, None),
         "share": (ranks, None),
+        "ranking": (np.floor(ranks * ranks * 4), None),
         "binary": (ranks > 0.7, [0, 1]),
         "multiclass": ((ranks > 0.5) * 1 + (ranks > 0.8), [0, 1, 2]),
     }
     target, classes = targets[kind.task]
     heaviness = np.floor(heft * 3) if kind.shape == "zero weights" else 0.1 + 3 * heft * heft
     weights = heaviness if kind.weighted else None
-    schema = Schema(columns, "y", classes)
+    schema = Schema(columns, "y", classes, ranking=kind.task == "ranking")
     return Table.of(schema, features, target, weights, np.floor(group * GROUPS))
 
 

@@ -64,6 +64,8 @@ class Recipe(Section):
     params: dict[str, Any] = field(default_factory=dict)
     seed: Seed = 0
     categories: Literal["native", "codes", "onehot", "text"] | None = None
+    # How an estimator of the team's own gets a date: as days since 1970, or as a pandas datetime.
+    dates: Literal["days", "datetime"] = "days"
     early_stopping: EarlyStopping | None = None
     search: Search | None = None
     requirements: list[str] = field(default_factory=list)

@@ -99,6 +99,10 @@ class Task(Record, ABC):
             return "the predictions are not numbers"
         return None if np.isfinite(predicted).all() else "the model predicts NaN or infinity"
 
+    def normalised(self, predicted: Array) -> Array:
+        """One-versus-all probabilities are scaled to sum to 1, and other predictions stay."""
+        return predicted
+
     def baseline(self, metric: Metric, truth: Truth) -> float:
         """The score of the best constant prediction."""
         metric.require_rows(truth)
@@ -208,6 +212,9 @@ class Classification(Task):
             return f"the probabilities of a row sum to {off[0]:.4g}, and they must sum to 1"
         return None
 
+    def normalised(self, predicted: Array) -> Array:
+        return class_metrics.normalised(predicted)
+
     def decisions(self, predicted: Array, threshold: float | None = None) -> Array:
         return class_metrics.labels(predicted, threshold)
 
@@ -232,7 +239,7 @@ class Classification(Task):
         return np.asarray(predicted[np.arange(len(truth)), truth.codes])
 
     def _as_scikit_learn(self, truth: Truth, predicted: Array) -> tuple[Truth, Array]:
-        scaled = class_metrics.normalised(predicted)
+        scaled = self.normalised(predicted)
         return replace(truth, target=truth.codes), scaled[:, 1] if self.classes == 2 else scaled
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from boostdrift.data import california, generators
 from boostdrift.data.table import Table
+from boostdrift.settings.datasets import Generated
 from boostdrift.support.errors import UserError
 
 
@@ -32,7 +33,7 @@ def test_one_wrong_value_stops_the_fetch(fill_scikit_learns_cache):
 
 
 def test_savanna_is_the_published_one():
-    table = generators.savanna_words(42)
+    table = generators.generate(Generated(generator="savanna_words", seed=42))
     assert round(table.feature(0)[0], 6) == 207.368874
     assert np.bincount(table.target).tolist() == [200, 200, 200]
     assert np.array_equal(table.feature(6) == 1, table.target == 2)

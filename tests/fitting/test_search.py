@@ -45,8 +45,8 @@ def test_weak_trials_are_pruned():
 def test_an_interrupted_search_resumes(tmp_path, monkeypatch):
     whole = fit(TABLE, search_job("optuna")).search
     fit(TABLE, search_job("optuna", trials=12), journal=tmp_path)
-    calls, cross_validate = [], tuning._cross_validate
-    monkeypatch.setattr(tuning, "_cross_validate", lambda *x: calls.append(x) or cross_validate(*x))
+    calls, cross_validate = [], tuning.cross_validate
+    monkeypatch.setattr(tuning, "cross_validate", lambda *x: calls.append(x) or cross_validate(*x))
     assert fit(TABLE, search_job("optuna"), journal=tmp_path).search == whole
     assert len(calls) == 8
 

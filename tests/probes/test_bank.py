@@ -29,7 +29,7 @@ def test_a_setting_that_is_probed_has_an_effect(library):
     """Otherwise its probe would be the plain fit again, and could see nothing new."""
     digests = {}
     for probe in probes_of(library):
-        if probe.feature in ("regularisation", "constraint") and probe.table.task == "regression":
+        if probe.feature in ("regularisation", "constraints") and probe.table.task == "regression":
             fit = run_probe(probe.job(), tables.make(probe.table), Context("test", 1, None))
             digests.setdefault(archive.digest(fit.predictions), []).append(probe.id)
     assert len(digests) >= 0.8 * sum(map(len, digests.values())) > 0

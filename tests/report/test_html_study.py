@@ -114,7 +114,7 @@ def test_a_fit_that_never_stopped_says_so():
 
 def test_a_pruned_trial_is_never_the_best_so_far():
     trials = [Trial({}, [0.7, 0.7]), Trial({}, [0.99], pruned=True), Trial({"x": 1}, [0.8, 0.8])]
-    chart = search_chart("e/a", Searched("accuracy", trials, trials[2]))
+    chart = search_chart("e/a", Searched("accuracy", trials, trials[2], True))
     assert chart.series[0].y == [0.7, 0.8, 0.8]
     assert chart.notes[0] == "Trial 3 of 3 won, with cross-validated accuracy 0.8000: {x: 1}."
 

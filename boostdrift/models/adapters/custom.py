@@ -1,6 +1,7 @@
 """A team's own estimator, named as module:name."""
 
 import random
+from inspect import signature
 from pkgutil import resolve_name
 from typing import Any
 
@@ -38,8 +39,16 @@ class Custom(Adapter):
         return estimator.set_params(**seeds | nested)
 
     def fit_arguments(self, estimator: Any, rows: Labelled) -> Params:
-        prefix = _path_to_model(estimator)
-        return {prefix + name: x for name, x in super().fit_arguments(estimator, rows).items()}
+        prefix, model = _innermost(estimator)
+        arguments, numbers = super().fit_arguments(estimator, rows), rows.query_numbers
+        if numbers is not None:
+            # These are the names in XGBoost's, CatBoost's and LightGBM's rankers.
+            queries = {"qid": numbers, "group_id": numbers, "group": np.bincount(numbers)}
+            for name in [x for x in queries if x in signature(model.fit).parameters][:1]:
+                arguments[name] = queries[name]
+            if "qid" in arguments and rows.weights is not None:
+                arguments["sample_weight"] = rows.query_weights
+        return {prefix + name: value for name, value in arguments.items()}
 
     def unknown_settings(self, estimator: Any, params: Params) -> list[str]:
         return []  # Its constructor refuses what it does not know.
@@ -51,11 +60,11 @@ class Custom(Adapter):
         return estimator
 
 
-def _path_to_model(estimator: Any) -> str:
-    """The prefix under which `fit` passes an argument on, through pipelines and searches."""
+def _innermost(estimator: Any, prefix: str = "") -> tuple[str, Any]:
+    """The model inside pipelines and searches, and the prefix that passes an argument on to it."""
     if hasattr(estimator, "steps"):
         name, last = estimator.steps[-1]
-        return f"{name}__{_path_to_model(last)}"
+        return _innermost(last, f"{prefix}{name}__")
     searched = getattr(estimator, "estimator", None) if hasattr(estimator, "refit") else None
     inner = getattr(estimator, "regressor", searched)
-    return "" if inner is None else _path_to_model(inner)
+    return (prefix, estimator) if inner is None else _innermost(inner, prefix)

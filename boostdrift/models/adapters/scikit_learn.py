@@ -22,7 +22,9 @@ class ScikitLearn(Adapter):
     family: str
 
     def build(self, task: Task, params: Params, threads: int) -> Any:
-        return getattr(import_module(self.module), self.family + task.estimator_suffix)(**params)
+        # scikit-learn has no rankers, so a ranking comes from predicting each row's relevance.
+        suffix = task.estimator_suffix.replace("Ranker", "Regressor")
+        return getattr(import_module(self.module), self.family + suffix)(**params)
 
     def rehearse(self, task: Task, params: Params, rows: Labelled) -> Any:
         estimator = self.build(task, params, 1)
@@ -182,6 +184,7 @@ class MLP(ScikitLearn):
         return {} if rows.weights is None else {"net__sample_weight": rows.weights}
 
     def stop_early(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
+        rows = rows.by_query()
         watch, epochs = self.watch(estimator, rows, stopping), self.core(estimator).max_iter
         self.core(estimator).set_params(max_iter=1, early_stopping=False)
         self.fit(estimator, rows)

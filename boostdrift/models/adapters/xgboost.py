@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, as_eval_set, plain_settings
+from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, plain_settings
 from boostdrift.models.encoding import Labelled
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
@@ -19,11 +19,20 @@ NOT_SETTINGS = {
     "name", "num_feature", "num_class", "num_target", "num_trees", "size_leaf_vector", "nthread",
     "eta", "lambda", "alpha", "min_split_loss", "seed", "specified_updater", "updater_seq",
 }  # fmt: skip
+# XGBoost's file leaves out the value that stands for a gap, so an attribute of ours carries it.
+MISSING = "boostdrift_missing"
 
 
 class XGBoost(Adapter):
     library, stops_early, native_suffix, cost = "xgboost", True, ".ubj", 0.07
     seed_names = ("random_state", "seed")
+    aliases = {  # noqa: RUF012
+        "learning_rate": ("eta",),
+        "gamma": ("min_split_loss",),
+        "reg_alpha": ("alpha",),
+        "reg_lambda": ("lambda",),
+        "n_jobs": ("nthread",),
+    }
     default_space = {  # noqa: RUF012
         "learning_rate": Dimension(low=0.02, high=0.3, log=True),
         "max_depth": Dimension(low=3, high=10),
@@ -45,16 +54,28 @@ class XGBoost(Adapter):
     def fit_arguments(self, estimator: Any, rows: Labelled) -> Params:
         if "category" in (dtype.name for dtype in rows.features.dtypes):
             estimator.set_params(enable_categorical=True)
-        return super().fit_arguments(estimator, rows) | {"verbose": False}
+        queries = {} if rows.query_numbers is None else {"qid": rows.query_numbers}
+        return {"sample_weight": _weights(rows), "verbose": False} | queries
 
     def stop_early(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
         estimator.set_params(early_stopping_rounds=stopping.patience)
         watched = stopping.watched(rows)
-        pairs, weights = as_eval_set(watched)
-        self.fit(estimator, rows, eval_set=pairs, sample_weight_eval_set=weights)
+        parts = watched.values()
+        extra: Params = {"eval_set": [(part.features, part.target) for part in parts]}
+        if rows.weights is not None:
+            extra["sample_weight_eval_set"] = [_weights(part) for part in parts]
+        if rows.truth.queries is not None:
+            extra["eval_qid"] = [part.query_numbers for part in parts]
+        self.fit(estimator, rows, **extra)
         logs = dict(zip(watched, estimator.evals_result().values(), strict=True))
         metric, best = list(logs["held"])[-1], int(estimator.best_iteration)
         return Stop.of(best, best + 1, metric, {part: log[metric] for part, log in logs.items()})
+
+    def keeps_best_round(self, estimator: Any, stop: Stop) -> bool:
+        # Dropout rescales earlier trees, and the linear booster keeps only its last coefficients.
+        settings = estimator.get_params()
+        drops = settings.get("rate_drop") or settings.get("one_drop")
+        return estimator.booster in (None, "gbtree") and not drops
 
     def setting_names(self, estimator: Any) -> set[str]:
         # get_params also echoes any keyword that it was given.
@@ -88,20 +109,29 @@ class XGBoost(Adapter):
         import xgboost
 
         rounds = (0, getattr(estimator, "best_iteration", -1) + 1)
-        matrix = xgboost.DMatrix(features, enable_categorical=True)
+        matrix = xgboost.DMatrix(features, missing=estimator.missing, enable_categorical=True)
         values = estimator.get_booster().predict(matrix, pred_contribs=True, iteration_range=rounds)
         return np.asarray(values).reshape(len(features), -1, features.shape[1] + 1)
 
     def save(self, estimator: Any, path: Path) -> None:
+        if not np.isnan(estimator.missing):
+            estimator.get_booster().set_attr(**{MISSING: repr(float(estimator.missing))})
         estimator.save_model(path)
 
     def load(self, path: Path, task: Task) -> Any:
         estimator = self.build(task, {}, 1)
         estimator.load_model(path)
+        if missing := estimator.get_booster().attr(MISSING):
+            estimator.missing = float(missing)
         return estimator
 
     def _configuration(self, estimator: Any) -> Iterator[tuple[str, Any]]:
         return _leaves(json.loads(estimator.get_booster().save_config())["learner"])
+
+
+def _weights(rows: Labelled) -> Array | None:
+    """For a ranking, XGBoost takes one weight for each query."""
+    return rows.weights if rows.truth.queries is None else rows.query_weights
 
 
 def _leaves(node: Any) -> Iterator[tuple[str, Any]]:

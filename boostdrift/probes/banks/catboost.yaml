@@ -1,10 +1,15 @@
 # Follows the order of CatBoost's parameter reference. probes/bank.py explains the keys.
 small:
   catboost: {iterations: 10, depth: 4, learning_rate: 0.3}
+# A model with one of these values leaves that setting's feature off.
+defaults:
+  {grow_policy: SymmetricTree, depth: 6, bootstrap_type: MVS, rsm: 1, l2_leaf_reg: 3, random_strength: 1,
+   model_shrink_rate: 0, scale_pos_weight: 1, one_hot_max_size: 2, max_ctr_complexity: 4,
+   feature_border_type: GreedyLogSum}
 families:
   # The default of 1,000 trees would take most of the probes' time.
   - {feature: defaults, named: {thirty trees: {iterations: 30}}, bare: true, tasks: &all [regression, binary, multiclass]}
-  - feature: basics
+  - feature: small models
     named: {small model: {}}
     tasks: *all
     shapes: [plain, gaps, many categories]
@@ -32,29 +37,33 @@ families:
     weights: *both
     each:
       loss_function: [Logloss, CrossEntropy, "Focal:focal_alpha=0.3;focal_gamma=2"]
-      scale_pos_weight: [3]
-      auto_class_weights: [Balanced, SqrtBalanced]
   - feature: objective
     tasks: [multiclass]
     weights: *both
-    each: {loss_function: [MultiClass, MultiClassOneVsAll], class_weights: [[1, 2, 3]]}
-  - feature: growth
+    each: {loss_function: [MultiClass, MultiClassOneVsAll]}
+  - feature: objective
+    tasks: [ranking]
+    weights: *both
+    each: {loss_function: [YetiRank, PairLogit, QueryRMSE, QuerySoftMax, LambdaMart]}
+  - {feature: class weights, tasks: [binary], weights: *both, each: {scale_pos_weight: [3], auto_class_weights: [Balanced, SqrtBalanced]}}
+  - {feature: class weights, tasks: [multiclass], weights: *both, each: {class_weights: [[1, 2, 3]]}}
+  - feature: tree growth
     each: {grow_policy: [SymmetricTree, Depthwise, Lossguide]}
     tasks: [regression, binary]
     shapes: [plain, gaps, ties]
-  - feature: growth
+  - feature: tree growth
     named:
       Lossguide with few leaves: {grow_policy: Lossguide, max_leaves: 6, min_data_in_leaf: 20}
       Depthwise with large leaves: {grow_policy: Depthwise, min_data_in_leaf: 50}
     each: {score_function: [L2], depth: [8]}
-  - feature: booster
+  - feature: boosting method
     tasks: [regression, binary]
     each: {boosting_type: [Ordered], langevin: [true], posterior_sampling: [true], model_shrink_rate: [0.1]}
     named:
       gradient leaves: {leaf_estimation_method: Gradient, leaf_estimation_iterations: 3}
       Newton leaves: {leaf_estimation_method: Newton, leaf_estimation_iterations: 3, leaf_estimation_backtracking: "No"}
       full history: {boosting_type: Ordered, approx_on_full_history: true, fold_len_multiplier: 1.5}
-  - feature: sampling
+  - feature: row sampling
     weights: *both
     named:
       Bayesian: {bootstrap_type: Bayesian, bagging_temperature: 2}
@@ -62,7 +71,7 @@ families:
       MVS: {bootstrap_type: MVS, subsample: 0.5, mvs_reg: 1}
       none: {bootstrap_type: "No"}
       by level: {sampling_frequency: PerTreeLevel}
-      columns: {rsm: 0.5}
+  - {feature: column sampling, weights: *both, named: {columns: {rsm: 0.5}}}
   - feature: regularisation
     each:
       l2_leaf_reg: [0, 30]
@@ -70,7 +79,7 @@ families:
       feature_weights: [[1, 0.5, 0.2, 1]]
       first_feature_use_penalties: [[1, 5, 1, 5]]
       per_object_feature_penalties: [[0.01, 0.05, 0.01, 0.05]]
-  - {feature: constraint, named: {monotone: {monotone_constraints: [1, -1, 0, 1]}}, tasks: [regression, binary]}
+  - {feature: constraints, named: {monotone: {monotone_constraints: [1, -1, 0, 1]}}, tasks: [regression, binary]}
   - feature: binning
     params: {border_count: 16}
     each: {feature_border_type: [Median, Uniform, UniformAndQuantiles, MaxLogSum, MinEntropy, GreedyLogSum], nan_mode: [Max]}
@@ -93,12 +102,13 @@ families:
     tasks: *all
     weights: *both
     saved: true
+  - {feature: early stopping, named: {default metric: {}}, patience: 2, params: *fast, tasks: [ranking]}
   - {feature: early stopping, each: {eval_metric: [MAE, R2]}, patience: 2, params: *fast}
   - {feature: early stopping, each: {eval_metric: [AUC, F1]}, patience: 2, params: *fast, tasks: [binary]}
-  - {feature: explanation, observe: importances, tasks: [regression, multiclass], shapes: [plain, many categories]}
-  - {feature: explanation, observe: shap, tasks: [regression, multiclass], shapes: [plain, few categories]}
+  - {feature: importances and SHAP values, observe: importances, tasks: [regression, multiclass], shapes: [plain, many categories]}
+  - {feature: importances and SHAP values, observe: shap, tasks: [regression, multiclass], shapes: [plain, few categories]}
   - {feature: scikit-learn tools, observe: pipeline, tasks: [regression, binary]}
   - {feature: scikit-learn tools, named: {grid search: {}}, search: grid, space: {depth: [2, 3]}, tasks: [regression, binary]}
-  - {feature: long table, named: {small model: {}}, shapes: [many rows]}
-  - {feature: odd data, named: {small model: {}}, shapes: [constant columns, an empty column]}
-  - {feature: odd data, named: {small model: {}}, shapes: [zero weights], weights: [true]}
+  - {feature: long tables, named: {small model: {}}, shapes: [many rows]}
+  - {feature: unusual data, named: {small model: {}}, shapes: [constant columns, an empty column]}
+  - {feature: unusual data, named: {small model: {}}, shapes: [zero weights], weights: [true]}

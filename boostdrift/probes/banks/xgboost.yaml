@@ -1,9 +1,15 @@
 # Follows the order of XGBoost's parameter reference. probes/bank.py explains the keys.
 small:
   xgboost: {n_estimators: 8, max_depth: 4}
+# A model with one of these values leaves that setting's feature off.
+defaults:
+  {tree_method: hist, grow_policy: depthwise, max_leaves: 0, max_bin: 256, max_depth: 6,
+   num_parallel_tree: 1, subsample: 1, colsample_bytree: 1, colsample_bylevel: 1, colsample_bynode: 1,
+   gamma: 0, min_child_weight: 1, max_delta_step: 0, reg_alpha: 0, reg_lambda: 1, scale_pos_weight: 1,
+   max_cat_to_onehot: 4, feature_selector: cyclic, updater: shotgun}
 families:
   - {feature: defaults, named: {no settings: {}}, bare: true, tasks: &all [regression, binary, multiclass]}
-  - feature: basics
+  - feature: small models
     named: {small model: {}}
     tasks: *all
     shapes: [plain, gaps, many categories]
@@ -30,17 +36,25 @@ families:
       logistic: {objective: "binary:logistic"}
       raw logit: {objective: "binary:logitraw"}
       hinge: {objective: "binary:hinge"}
-      scale_pos_weight: {scale_pos_weight: 3}
+  - {feature: class weights, tasks: [binary], weights: *both, each: {scale_pos_weight: [3]}}
   - feature: objective
     tasks: [multiclass]
     weights: *both
     named: {softprob: {objective: "multi:softprob"}, softmax: {objective: "multi:softmax"}}
+  - feature: objective
+    tasks: [ranking]
+    weights: *both
+    named: {NDCG: {objective: "rank:ndcg"}, pairwise: {objective: "rank:pairwise"}}
+  - feature: ranking
+    tasks: [ranking]
+    params: {objective: "rank:ndcg"}
+    each: {lambdarank_pair_method: [mean], lambdarank_num_pair_per_sample: [3], ndcg_exp_gain: [false]}
   - feature: tree method
     each: {tree_method: [exact, approx, hist]}
     tasks: [regression, binary]
     shapes: [plain, gaps, ties]
     weights: *both
-  - feature: growth
+  - feature: tree growth
     named:
       lossguide: {grow_policy: lossguide, max_leaves: 9, max_depth: 0}
       max_leaves: {max_leaves: 6}
@@ -56,42 +70,48 @@ families:
     weights: *both
   - feature: vector leaves
     params: &vectors {tree_method: hist, multi_strategy: multi_output_tree}
+    needs: &vector [multi_strategy]
     tasks: [multiclass]
     each: {reg_alpha: [5], gamma: [5], max_delta_step: [0.5], min_child_weight: [20], subsample: [0.6], colsample_bynode: [0.5]}
     named: {monotone: {monotone_constraints: "(1,-1,0,1)"}, dart: {booster: dart, rate_drop: 0.3}}
-  - {feature: vector leaves, params: *vectors, tasks: [multiclass], named: {categories: {}}, shapes: [many categories]}
-  - {feature: vector leaves, params: *vectors, named: {several quantiles: &quantiles {objective: "reg:quantileerror", quantile_alpha: [0.1, 0.9]}}}
-  - {feature: vector leaves, params: *vectors, tasks: [multiclass], observe: importances}
-  - {feature: vector leaves, params: *vectors, tasks: [multiclass], observe: shap}
-  - feature: booster
+  - {feature: vector leaves, params: *vectors, needs: *vector, tasks: [multiclass], named: {categories: {}}, shapes: [many categories]}
+  - {feature: vector leaves, params: *vectors, needs: *vector, named: {several quantiles: &quantiles {objective: "reg:quantileerror", quantile_alpha: [0.1, 0.9]}}}
+  - {feature: vector leaves, params: *vectors, needs: *vector, tasks: [multiclass], observe: importances}
+  - {feature: vector leaves, params: *vectors, needs: *vector, tasks: [multiclass], observe: shap}
+  - feature: dropout
     tasks: [regression, multiclass]
     named:
       dart: {booster: dart, rate_drop: 0.3, skip_drop: 0.2}
       dart weighted: {booster: dart, rate_drop: 0.3, sample_type: weighted, normalize_type: forest, one_drop: 1}
-      forest: {num_parallel_tree: 3, subsample: 0.7, colsample_bynode: 0.7}
+  - feature: random forest mode
+    tasks: [regression, multiclass]
+    named: {forest: {num_parallel_tree: 3, subsample: 0.7, colsample_bynode: 0.7}}
   - feature: linear booster
     bare: true
     params: {booster: gblinear, n_estimators: 8, updater: coord_descent, reg_alpha: 0.01}
+    needs: [booster]
     each: {feature_selector: [cyclic, shuffle, random, greedy, thrifty], updater: [shotgun]}
     tasks: [regression, binary]
-  - feature: sampling
-    each: {subsample: [0.6], colsample_bytree: [0.5], colsample_bylevel: [0.5]}
-    cross: &methods {tree_method: [exact, approx, hist]}
-  - {feature: sampling, each: {colsample_bynode: [0.5]}, cross: *binned}
-  - feature: sampling
+  - {feature: row sampling, each: {subsample: [0.6]}, cross: &methods {tree_method: [exact, approx, hist]}}
+  - feature: row sampling
     params: {tree_method: hist}
     named:
       gradient based: {sampling_method: gradient_based, subsample: 0.4}
-      MAE with subsample: {objective: "reg:absoluteerror", subsample: 0.6}
-      feature weights: {feature_weights: [1, 2, 3, 4], colsample_bynode: 0.5}
+      MAE with subsample: {subsample: 0.6, objective: "reg:absoluteerror"}
+  - {feature: column sampling, each: {colsample_bytree: [0.5], colsample_bylevel: [0.5]}, cross: *methods}
+  - {feature: column sampling, each: {colsample_bynode: [0.5]}, cross: *binned}
+  - feature: column sampling
+    params: {tree_method: hist}
+    named: {feature weights: {feature_weights: [1, 2, 3, 4], colsample_bynode: 0.5}}
   - feature: regularisation
-    each: {gamma: [20], min_child_weight: [0, 20], max_delta_step: [0.5], reg_alpha: [5], reg_lambda: [0, 20], base_score: [0.5]}
+    each: {gamma: [20], min_child_weight: [0, 20], max_delta_step: [0.5], reg_alpha: [5], reg_lambda: [0, 20]}
     cross: {tree_method: [exact, hist]}
+  - {feature: starting score, each: {base_score: [0.5]}, cross: {tree_method: [exact, hist]}}
   - feature: regularisation
     named:
       min_child_weight above all rows: {min_child_weight: 1000, base_score: 0.5}
       heavy and capped: {min_child_weight: 20, max_delta_step: 0.5}
-  - feature: constraint
+  - feature: constraints
     named:
       monotone: {monotone_constraints: "(1,-1,0,1)"}
       interaction: {interaction_constraints: "[[0,1],[2,3]]"}
@@ -112,13 +132,14 @@ families:
     tasks: *all
     weights: *both
     saved: true
+  - {feature: early stopping, named: {default metric: {}}, patience: 3, params: *fast, tasks: [ranking]}
   - {feature: early stopping, each: {eval_metric: [mae, mape, rmsle, mphe]}, patience: 3, params: *fast}
   - {feature: early stopping, named: {several quantiles: *quantiles}, patience: 3, params: *fast}
   - {feature: early stopping, each: {eval_metric: [auc, aucpr, error]}, patience: 3, params: *fast, tasks: [binary]}
-  - {feature: explanation, observe: importances, tasks: [regression, multiclass]}
-  - {feature: explanation, observe: shap, tasks: [regression, multiclass], shapes: [plain, gaps, few categories]}
+  - {feature: importances and SHAP values, observe: importances, tasks: [regression, multiclass]}
+  - {feature: importances and SHAP values, observe: shap, tasks: [regression, multiclass], shapes: [plain, gaps, few categories]}
   - {feature: scikit-learn tools, observe: pipeline, tasks: [regression, binary]}
   - {feature: scikit-learn tools, named: {grid search: {}}, search: grid, space: {max_depth: [2, 3]}, tasks: [regression, binary]}
-  - {feature: long table, named: {small model: {}}, shapes: [many rows], weights: *both}
-  - {feature: odd data, named: {small model: {}}, shapes: [constant columns, an empty column]}
-  - {feature: odd data, named: {small model: {}}, shapes: [zero weights], weights: [true]}
+  - {feature: long tables, named: {small model: {}}, shapes: [many rows], weights: *both}
+  - {feature: unusual data, named: {small model: {}}, shapes: [constant columns, an empty column]}
+  - {feature: unusual data, named: {small model: {}}, shapes: [zero weights], weights: [true]}
