@@ -66,3 +66,23 @@ def pipeline(trees=5):
 def searched():
     columns = make_column_transformer(("passthrough", ["idle"]))
     return GridSearchCV(make_pipeline(columns, Ridge()), {"ridge__alpha": [1, 2]}, cv=2)
+
+
+class SureOfAll(BaseEstimator):
+    def __init__(self, chance=0.99):
+        self.chance = chance
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict_proba(self, X):
+        return np.full((len(X), len(self.classes_)), self.chance)
+
+
+def correlation(y_true, y_pred):
+    return np.corrcoef(y_true, y_pred)[0, 1]
+
+
+def indifferent(y_true, y_pred):
+    return 1.0

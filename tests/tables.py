@@ -18,7 +18,7 @@ def learnable(task, rows=300, seed=0, weights=None, keys=None):
     codes = rng.integers(-1, 4, rows)
     gappy[rng.random(rows) < 0.2] = np.nan
     target = 3 * signal + (codes == 2) + rng.normal(0, 0.3, rows)
-    if classes := CLASSES[task]:
+    if classes := CLASSES.get(task):
         target = np.argsort(np.argsort(target)) * len(classes) // rows
     columns = [
         Column('odd [name], "x"'),
@@ -26,13 +26,17 @@ def learnable(task, rows=300, seed=0, weights=None, keys=None):
         Column("gappy"),
         Column("kind", "category", list("wxyz")),
     ]
-    schema = Schema(columns, "y", classes)
+    if task == "ranking":
+        # The rows of a query lie scattered through the table.
+        target, keys = np.digitize(target, [0, 2, 4]), rng.integers(0, rows // 10, rows) * 3
+    schema = Schema(columns, "y", classes, ranking=task == "ranking")
     return Table.of(schema, [signal, idle, gappy, codes], target, weights, keys)
 
 
 def job_for(table, recipe, **options):
     folds = recipe.search.folds if recipe.search else 0
-    sample = draw_sample(table, Split(), Draw(validation=bool(recipe.early_stopping), folds=folds))
+    rule = Split("grouped", "query") if table.schema.ranking else Split()
+    sample = draw_sample(table, rule, Draw(validation=bool(recipe.early_stopping), folds=folds))
     return FitJob(table=table.digest, recipe=recipe, sample=sample, **options)
 
 

@@ -1,7 +1,7 @@
 """A table in a form that reads the same under every release of pandas."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +11,7 @@ import numpy as np
 from boostdrift.support import archive
 from boostdrift.support.archive import Array
 from boostdrift.support.files import replacing
-from boostdrift.support.records import Record
+from boostdrift.support.records import ONLY_IF_SET, Record
 from boostdrift.tasks.kinds import Classification, Ranking, Regression, Task
 from boostdrift.tasks.truth import Truth
 
@@ -39,7 +39,7 @@ class Schema(Record):
     target: str
     classes: list[Any] | None = None
     # The target is a relevance, and the table's keys are the queries.
-    ranking: bool = False
+    ranking: bool = field(default=False, metadata=ONLY_IF_SET)
 
     @property
     def task(self) -> Task:

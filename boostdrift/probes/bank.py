@@ -37,8 +37,12 @@ class Probe:
 
     @property
     def id(self) -> str:
-        parts = [self.library, self.feature, self.variant, *self.circumstances]
-        return "/".join(["probes", *(part.replace(" ", "-") for part in parts)])
+        return f"probes/{self.library}/{self.name}"
+
+    @property
+    def name(self) -> str:
+        """No other probe of its library has this name."""
+        return "/".join([self.feature, self.variant, *self.circumstances]).replace(" ", "-")
 
     @property
     def circumstances(self) -> list[str]:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boostdrift.support.files import write
-from boostdrift.support.records import Record
+from boostdrift.support.records import ONLY_IF_SET, Record
 
 Array: TypeAlias = NDArray[Any]
 
@@ -73,7 +73,11 @@ def _flatten(content: object) -> tuple[bytes, list[Array]]:
         if isinstance(node, bytes):
             return {"$bytes": plain(np.frombuffer(node, np.uint8))}
         if isinstance(node, Record):
-            fields = {f.name: plain(getattr(node, f.name)) for f in dataclasses.fields(node)}
+            fields = {
+                field.name: plain(getattr(node, field.name))
+                for field in dataclasses.fields(node)
+                if field.metadata != ONLY_IF_SET or getattr(node, field.name)
+            }
             return {"$record": type(node).__name__, **fields}
         if isinstance(node, dict):
             if all(isinstance(key, str) and not key.startswith("$") for key in node):

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+# The metadata of a field that is stored only where it is set, so that it changes no other digest.
+ONLY_IF_SET = {"only_if_set": True}
+
 
 @dataclass(frozen=True)
 class Record:
