@@ -30,7 +30,7 @@ def signature(status: os.stat_result) -> Signature:
 def modification_time(path: str, ignored: bool) -> int:
     """Models are oldest, then ignored files, then others, then code, so that `make` rebuilds."""
     name = PurePosixPath(path.lower())
-    if name.suffix in CODE_SUFFIXES or name.name == "makefile":
+    if not ignored and (name.suffix in CODE_SUFFIXES or name.name == "makefile"):
         minutes = 1
     elif "model" in name.name or "model" in name.parent.name:
         minutes = 5

@@ -69,7 +69,10 @@ class Activation:
 
     def variables(self, path: Sequence[Path], given: dict[str, str], temp: Path) -> dict[str, str]:
         inherited = {k: v for k, v in os.environ.items() if k not in NOT_INHERITED}
-        variables = {k: self._in_copy(v) for k, v in (inherited | FIXED | given).items()}
+        variables = {
+            name: str(self.python) if re.fullmatch(ANY_PYTHON, value) else self._in_copy(value)
+            for name, value in (inherited | FIXED | given).items()
+        }
         imports = variables.get("PYTHONPATH", "").split(os.pathsep)
         # Packages of another environment would hide the side's.
         imports = [x for x in imports if x and Path(x).name != "site-packages"]

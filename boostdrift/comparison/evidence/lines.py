@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 UNIT = r"(?:[nuµm]?s|secs?|seconds?|m|mins?|minutes?|h|hours?)\b"
 CLOCK = r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[ T])?(\d\d?):(\d\d):(\d\d(?:[.,]\d{3,9}(?![\d.]))?)"
 TOKEN = re.compile(
-    rf"{CLOCK}|\b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|\d+(?:\.\d+){{2,}}"
+    rf"{CLOCK}|\b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|\d++(?:\.\d++){{2,}}"
     rf"|{NUMBER}(?:(?!\w)|(?={UNIT}))|\w+|\S"
 )
 IS_NUMBER, IS_UNIT, IS_CLOCK = (re.compile(x).fullmatch for x in (NUMBER, UNIT, CLOCK))
@@ -21,14 +21,16 @@ ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]+")
 LOG_TIME = re.compile(
     rf"^(\[(?:[A-Z] )?{CLOCK}\]|{CLOCK}(?=\W+(?:\S+\W+)?(?:INFO|DEBUG|WARN|ERR)))"
 )
+# CatBoost prints "total: 59s" and then "total: 1m 2s".
+MINUTES = re.compile(r"(?:(?<=total: )|(?<=remaining: ))(?:\d+[hm] )+(?=\d)")
 COMMIT = re.compile(r"\b[0-9a-f]{7,64}\b")
 # A name that stands for the program's own running time, whether or not a unit follows.
 RUNNING_TIME = re.compile(
-    r"\b(elapsed|took|runtime|eta)\b|^(time|seconds|duration)( s| seconds| taken)?$"
+    r"\b(elapsed|took|runtime)\b|^(time|seconds|duration)( s| seconds| taken)?$"
     r"|\b(fit|fitting|train|training|run|running|total|wall|cpu|execution|inference|predict|score)"
     r" (time|seconds|duration)( s| seconds)?$"
 )
-BEFORE_A_DURATION = re.compile(r"^$|\b(in|after|total|remaining|done|finished|time)$")
+BEFORE_A_DURATION = re.compile(r"^$|\b(in|after|total|remaining|eta|done|finished|time)$")
 # A model may predict a time, and its error then has the unit of a duration.
 SCORE = re.compile(r"\b(r?mse|mae|error|loss|predicted|forecast|mean|median|average|travel)\b")
 QUARTER_HOUR, DAY = 900, 86400
@@ -44,6 +46,7 @@ class Words:
     new: Sequence[str]
 
     def tokens(self, line: str) -> list[str]:
+        line = MINUTES.sub("", line)
         line = LOG_TIME.sub("", ADDRESS.sub("", NUMPY_SCALAR.sub(r"\1\2", line)))
         if self._commits:
             line = COMMIT.sub(self._without_commit, line)

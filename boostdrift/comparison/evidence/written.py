@@ -2,9 +2,12 @@
 
 import gzip
 import hashlib
+import io
 import json
 import re
 import zipfile
+import zlib
+from contextlib import closing
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -31,7 +34,15 @@ def result_text(top: Path, path: str) -> str | None:
         return None
     try:
         return READERS.get(suffix, _text)(file)
-    except (ValueError, EOFError, gzip.BadGzipFile, zipfile.BadZipFile):
+    except (
+        ValueError,
+        LookupError,
+        AttributeError,
+        EOFError,
+        zlib.error,
+        gzip.BadGzipFile,
+        zipfile.BadZipFile,
+    ):
         return f"[not a readable {suffix} file]"
 
 
@@ -76,6 +87,14 @@ def _parquet(file: Path) -> str:
     return "\n".join(lines + [f"[{count} more rows; their digest is x{digest}]"] * bool(count))
 
 
+def _workbook(file: Path) -> str:
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(file, read_only=True)) as book:
+        rows = (row for sheet in book.worksheets for row in sheet.iter_rows(values_only=True))
+        return bounded_text(io.BytesIO("\n".join(",".join(map(str, x)) for x in rows).encode()))
+
+
 def _arrays(file: Path) -> str:
     if file.suffix == ".npy":
         return _array(np.load(file, mmap_mode="r"))
@@ -92,4 +111,10 @@ def _array(array: Any) -> str:
     return "\n".join(lines)
 
 
-READERS = {".ipynb": _notebook, ".parquet": _parquet, ".npy": _arrays, ".npz": _arrays}
+READERS = {
+    ".ipynb": _notebook,
+    ".parquet": _parquet,
+    ".npy": _arrays,
+    ".npz": _arrays,
+    ".xlsx": _workbook,
+}

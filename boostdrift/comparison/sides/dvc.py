@@ -1,13 +1,14 @@
 """Each side's own version of the data that DVC tracks, and DVC's settings in a scratch copy."""
 
 import configparser
+import functools
 import hashlib
 import io
 import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,13 +81,15 @@ def data_of_revision(
     """The ignored files as the revision's pointers have them, and the data that is not here."""
     files, absent = dict(lent), []
     old, new = _pointers(revision), _pointers(workspace.files)
+    committed, held = _group(revision, old), _group(workspace.files, old)
+    cache_in = functools.cache(lambda folder: cache_of(workspace.root / folder))
     for path, pointer in old.items():
         same = path in new and new[path].entry == pointer.entry
-        present = _files_at(path, workspace.files)
+        present = held[path]
         # Data that was never fetched is lacking on both sides alike.
-        if _files_at(path, revision) or (same and not (present and pointer.md5)):
+        if committed[path] or (same and not (present and pointer.md5)):
             continue
-        caches = [cache_of(workspace.root / x) for x in (".", *parents(pointer.file))]
+        caches = [cache_in(x) for x in (".", *parents(pointer.file))]
         content = _content(path, pointer, present, caches)
         moved = path in new and new[path].md5 != pointer.md5
         if moved and content == present and pointer.file.endswith(".dvc"):
@@ -94,7 +97,7 @@ def data_of_revision(
                 f"{new[path].file} points to new data, but {path} still holds the old data. "
                 "Run `dvc pull` or `dvc checkout` first."
             )
-        for name in _files_at(path, lent):
+        for name in present:
             files.pop(name, None)
         if content is None:
             absent.append(path)
@@ -128,10 +131,13 @@ def _content(path: str, pointer: Pointer, present: Files, caches: list[Path]) ->
     return content
 
 
-def _files_at(path: str, files: Files) -> Files:
-    if path in files:
-        return {path: files[path]}
-    return {name: source for name, source in files.items() if name.startswith(f"{path}/")}
+def _group(files: Files, paths: Iterable[str]) -> dict[str, dict[str, Path]]:
+    """For each path, the file at it or the files below it."""
+    groups: dict[str, dict[str, Path]] = {path: {} for path in paths}
+    for name, source in files.items():
+        for path in filter(groups.__contains__, (*parents(name), name)):
+            groups[path][name] = source
+    return groups
 
 
 def _cached(md5: str, caches: list[Path]) -> Path | None:

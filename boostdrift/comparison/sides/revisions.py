@@ -3,6 +3,7 @@
 import os
 import re
 
+from boostdrift.support.copying import CODE_SUFFIXES
 from boostdrift.support.errors import UserError
 from boostdrift.support.git import ask_git, commit_of, git, git_list
 from boostdrift.support.lists import some
@@ -17,6 +18,7 @@ PINS = re.compile(
 )
 # Reports and notes lie around in a checkout without being a change that anyone means to judge.
 REPORTS = (".md", ".rst", ".html", ".json", ".log", ".txt", ".png", ".svg", "dvc.lock")
+INPUTS = (*CODE_SUFFIXES, ".csv", ".parquet", ".dvc")
 FETCH = "`git fetch origin main:refs/remotes/origin/main`"
 
 
@@ -72,10 +74,11 @@ def _fork_point(head: str) -> tuple[str, bool]:
 def _main_branches(refs: list[str], current: str | None) -> set[str]:
     """The names that the main branch has here. Empty if it was not fetched, or cannot be told."""
     default = _branch(ask_git("symbolic-ref", "refs/remotes/origin/HEAD") or "")
-    # In a clone of one branch, origin/HEAD is that branch.
-    if default == current and "*" not in (ask_git("config", "remote.origin.fetch") or ""):
-        default = ""
-    others = {_branch(ref) for ref in refs} - {current, "HEAD"}
+    known = {_branch(ref) for ref in refs}
+    # In a clone of one branch, origin/HEAD is that branch, even if it is a pull request's.
+    if "*" not in (ask_git("config", "remote.origin.fetch") or "*"):
+        known -= {default} - {*MAIN_BRANCHES}
+    others = known - {current, "HEAD"}
     for names in (
         [os.environ.get(variable, "") for variable in TARGET_VARIABLES],
         MAIN_BRANCHES,
@@ -89,7 +92,7 @@ def _main_branches(refs: list[str], current: str | None) -> set[str]:
             if len(others) == 1 and ask_git("merge-base", "HEAD", x) == commit_of(x)
         ],
     ):
-        if found := {_branch(ref) for ref in refs}.intersection(names):
+        if found := known.intersection(names):
             return found
     return set()
 
@@ -107,18 +110,22 @@ def _uncommitted() -> tuple[list[str], list[str]]:
 def _differences(*commits: str) -> list[str]:
     """Between two commits, or between one and the tracked files."""
     if len(commits) == 2:
-        return git_list("diff-tree", "-rz", "--name-only", *commits)
+        return git_list("diff-tree", "-r", "-z", "--name-only", *commits)
     # `git diff` would rewrite the index. Under --numstat, a file that was only touched is left out.
     return git_list("diff-index", "-z", "--numstat", *commits, "--")
 
 
 def _outweighs_last_commit(edited: list[str], untracked: list[str]) -> bool:
     """Whether the change to judge is plainly the uncommitted one, and not the last commit."""
-    if any(map(PINS.search, [*edited, *untracked])):
+    pins = set(filter(PINS.search, edited))
+    # pyproject.toml also holds the settings of tools, so an edit there need not be an upgrade.
+    if any(not path.endswith("pyproject.toml") for path in pins):
         return True
-    if not _without_reports(edited) or not commit_of("HEAD^"):
+    if not commit_of("HEAD^"):
         return False
-    return not any(map(PINS.search, _differences("HEAD^", "HEAD")))
+    if committed := set(filter(PINS.search, _differences("HEAD^", "HEAD"))):
+        return bool(committed & pins)
+    return any(x.endswith(INPUTS) for x in edited) or any(map(PINS.search, untracked))
 
 
 def _without_reports(paths: list[str]) -> list[str]:
@@ -146,5 +153,5 @@ def _same_as_workspace(base: str, uncommitted: list[str]) -> UserError:
         )
         advice += " and `git fetch --unshallow`." if _is_shallow() else "."
     if uncommitted:
-        advice += " To judge only the uncommitted files, `git add` them and pass HEAD."
+        advice += " To judge only the uncommitted files, pass HEAD, after `git add` for new ones."
     return UserError(f"{problem}, so there is no upgrade to judge. {advice}")
