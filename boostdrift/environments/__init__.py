@@ -1,0 +1,1 @@
+"""Reading a side's lock, finding its Python, and building its environment."""

@@ -1,0 +1,1 @@
+"""One reader for each kind of lock. Each has `read(file, python) -> Declared`."""

@@ -1,0 +1,35 @@
+"""uv.lock. Its format is uv's own, so uv itself exports what `uv sync` would install."""
+
+from pathlib import Path
+
+from boostdrift.environments.documents import parse_toml, read_toml
+from boostdrift.environments.formats import pylock, pyproject
+from boostdrift.environments.pins import Declared
+from boostdrift.environments.pythons import Python
+from boostdrift.environments.uv import UvError, uv
+from boostdrift.support.errors import UserError
+
+
+def read(file: Path, python: Python, project: Path | None = None) -> Declared:
+    """`project` may lie in a member of the workspace that the lock belongs to."""
+    member = _member(file, project or file.parent)
+    arguments = ("--frozen", "--no-header", "--format=pylock.toml", "-p", python.path)
+    try:
+        text = uv("export", *arguments, folder=member)
+    except UvError as error:
+        raise UserError(f"cannot read {file.name}. ({str(error)[:400]})") from None
+    declared = pylock.of_document(parse_toml(text), file.parent, python)
+    declared.overrides = pyproject.uv_overrides(file.parent)
+    declared.files = [file]
+    for folder in dict.fromkeys([member, *(folder.path for folder in declared.folders)]):
+        pyproject.check_lock(declared, file, folder, python, "Run `uv lock`")
+    return declared
+
+
+def _member(file: Path, project: Path) -> Path:
+    if project == file.parent:
+        return project
+    sources = [package["source"] for package in read_toml(file).get("package", ())]
+    places = [source.get("editable") or source.get("virtual") for source in sources]
+    members = {(file.parent / place).resolve() for place in places if place}
+    return next((x for x in (project, *project.parents) if x in members), file.parent)
