@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from boostdrift.data.table import Table
 from boostdrift.models import adapter_for
 from boostdrift.models.adapter import Adapter, first_of
 from boostdrift.settings.cases import Case, EarlyStopping
 from boostdrift.settings.project import Project
+from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError
 from boostdrift.tasks.kinds import Task
 from boostdrift.tasks.metrics import Unscorable
@@ -95,6 +97,15 @@ def with_metrics(project: Project, case_id: str, case: Case, task: Task) -> Case
                 if ":" not in name:
                     task.metric(name)
     return case
+
+
+def require_scorable(project: Project, case_id: str, case: Case, table: Table, test: Array) -> None:
+    """A target that a metric cannot take, such as 0 for the gamma deviance, is refused early."""
+    task, truth = table.schema.task, table.truth.take(test)
+    with blame(project, case_id, "metric"):
+        for name in case.metrics:
+            if ":" not in name:
+                task.baseline(task.metric(name), truth)
 
 
 def _metric_of_objective(case: Case, library: str, task: Task) -> str:

@@ -12,7 +12,7 @@ from boostdrift.data.sources import declared_split, make_table
 from boostdrift.data.splits import Draw, Sample, draw_sample, replicate_seed
 from boostdrift.data.table import Table
 from boostdrift.fitting.messages import FitJob
-from boostdrift.pipeline.cases import with_defaults, with_metrics
+from boostdrift.pipeline.cases import require_scorable, with_defaults, with_metrics
 from boostdrift.settings.cases import Case
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
@@ -74,9 +74,10 @@ class JobFactory:
         case = with_metrics(self.project, case_id, case, self.table(case.data).schema.task)
         self.split(case.data)
         try:
-            self.sample(case)
+            sample = self.sample(case)
         except UserError as error:
             raise self.project.error(case_id, (), f"in {case.data}, {error}") from None
+        require_scorable(self.project, case_id, case, self.table(case.data), sample.test)
         return case
 
     def _draw(self, name: str, draw: Draw, replicate: int) -> Sample:

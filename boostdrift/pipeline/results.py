@@ -1,14 +1,17 @@
 """A result: a fit and its scores. Every fit is scored here, outside its worker."""
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from boostdrift.data.table import Table
 from boostdrift.fitting.messages import Fit, FitJob
 from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 from boostdrift.support.records import Record
+from boostdrift.tasks import own_metric
 from boostdrift.tasks.metrics import Unscorable
 
 FORMAT = 1
@@ -43,7 +46,9 @@ def short_digest(content: object) -> str:
 
 def score(job: FitJob, fit: Fit, table: Table) -> Result:
     task, sample = table.schema.task, job.sample
-    metric = task.any_metric(job.metric, table.truth.take(sample.train), job.threshold)
+    metric = task.any_metric(
+        job.metric, table.truth.take(sample.train), job.threshold, _evaluate_here
+    )
     held = sample.train[sample.validation.held] if sample.validation else None
     parts = {
         "stopped": (metric, sample.test, fit.stopped_predictions),
@@ -71,6 +76,13 @@ def score(job: FitJob, fit: Fit, table: Table) -> Result:
         replace(fit, measured=None, files={}, encoding=None, train_predictions=None),
         metric.higher_is_better,
     )
+
+
+def _evaluate_here(*arguments: Any) -> list[float]:
+    """A team's metric is looked for where its estimators are: in the project and its src folder."""
+    folders = [str(Path(name).resolve()) for name in (".", "src")]
+    sys.path.extend(folder for folder in folders if folder not in sys.path)
+    return own_metric.evaluate(*arguments)
 
 
 def load_results(path: Path) -> StageResults:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from boostdrift.support.archive import Array
-from boostdrift.tasks.metrics import SMALLEST, Explained, Metric, Unscorable, weighted_mean
+from boostdrift.tasks.metrics import SMALLEST, Explained, Measure, Metric, Unscorable, weighted_mean
 from boostdrift.tasks.truth import Truth
 
 # How far rounding in single precision may take a row's probabilities from a sum of 1.
@@ -15,12 +15,13 @@ HIT_RATES = {"precision": 1.0, "recall": 0.0, "f1": 0.5}
 
 
 def class_metrics(classes: int, threshold: float | None) -> dict[str, Metric]:
-    counted = {"accuracy": partial(_accuracy, threshold)}
-    counted |= {name: partial(_hit_rate, name, threshold) for name in HIT_RATES}
-    ordered = {"auc": _auc, "average_precision": _average_precision} if classes == 2 else {}
+    measures: dict[str, Measure] = {"accuracy": partial(_accuracy, threshold)}
+    measures |= {name: partial(_hit_rate, name, threshold) for name in HIT_RATES}
+    if classes == 2:
+        measures |= {"auc": _auc, "average_precision": _average_precision}
     return {"log_loss": Metric("log_loss", _log_loss), "brier": Metric("brier", _brier)} | {
         name: Metric(name, measure, higher_is_better=True, moves_in_steps=True)
-        for name, measure in (*counted.items(), *ordered.items())
+        for name, measure in measures.items()
     }
 
 
@@ -29,7 +30,8 @@ def normalised(predicted: Array) -> Array:
     totals = predicted.sum(axis=1, keepdims=True)
     if (abs(totals - 1) <= SUM_TOLERANCE).all():
         return predicted
-    return np.where(totals == 0, 1 / predicted.shape[1], predicted / np.maximum(totals, 1e-30))
+    even = np.full(predicted.shape, 1 / predicted.shape[1])
+    return np.asarray(np.divide(predicted, totals, out=even, where=totals != 0))
 
 
 def labels(predicted: Array, threshold: float | None) -> Array:

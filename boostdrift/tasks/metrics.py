@@ -12,6 +12,7 @@ from boostdrift.tasks.truth import Truth
 SMALLEST = 1e-15
 # A score, and each row's first-order share in its sampling error.
 Explained = tuple[float, Array]
+Measure = Callable[[Truth, Array], Explained]
 
 
 class Unscorable(UserError):
@@ -21,7 +22,7 @@ class Unscorable(UserError):
 @dataclass(frozen=True)
 class Metric:
     name: str
-    measure: Callable[[Truth, Array], Explained]
+    measure: Measure
     higher_is_better: bool = False
     moves_in_steps: bool = False
     # The one prediction that scores best for all rows, where a formula gives it.
