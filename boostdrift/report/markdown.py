@@ -14,6 +14,7 @@ from boostdrift.report.blocks import (
     Listing,
     Report,
     Text,
+    joined,
     plain,
     spans,
 )
@@ -23,7 +24,7 @@ from boostdrift.report.wording import printable
 MOST_BYTES = 60_000
 LONGEST_TEXT = 2000
 MOST_ROWS = 60
-CUT = "The rest does not fit in a comment. The JSON output has it all."
+CUT = "Some of this does not fit in a comment. The JSON output has it all."
 # In the arrow "->" the bracket means nothing, and an escape would spoil the raw text.
 SPECIAL = re.compile(r"[\\`*\[\]<|&~$]|(?<!-)>|(?<![^\W_])_|_(?![^\W_])")
 BLOCK_START = re.compile(r"^(\d+(?=[.)]( |$))|(?=[#+=-](?![\d.])))")
@@ -34,16 +35,17 @@ LINKING = re.compile(r"@|#(?=\d)|:(?=//|\w+:)|(?<=www)\.")
 def to_markdown(report: Report) -> str:
     headline = report.headline
     decision = f"{headline.decision.upper()}: " if headline.decision else ""
-    first = " ".join([f"**{decision}{inline(headline.text)}**", *map(inline, headline.caveats)])
+    first = f"**{decision}{inline(headline.text)}** {inline(joined(headline.caveats))}".strip()
     folds = [Fold(section.title, section.blocks) for section in report.sections]
-    kept, size = [first], len(first.encode(errors="backslashreplace"))
+    kept, room = [], MOST_BYTES
     # Whole blocks are dropped, so that no listing or fold is left open.
-    for text in map(_block, (*report.summary, *folds)):
-        size += len(text.encode(errors="backslashreplace")) + 2
-        if size > MOST_BYTES:
+    for text in (first, *map(_block, (*report.summary, *folds))):
+        size = len(text.encode(errors="backslashreplace")) + 2
+        if size <= room:
+            kept.append(text)
+            room -= size
+        elif CUT not in kept:
             kept.append(CUT)
-            break
-        kept.append(text)
     return "\n\n".join(kept) + "\n"
 
 
@@ -89,7 +91,7 @@ def _block(block: Block) -> str:
         case Line(text, label):
             return f"**{label}:** {inline(text)}" if label else inline(text)
         case Listing(lines):
-            body = "\n".join(map(_short, lines))
+            body = "\n".join(map(printable, lines))
             return f"{_fence(body, 3)}\n{body}\n{_fence(body, 3)}"
         case Bullets(items):
             return _cut(f"- {inline(item)}" for item in items)

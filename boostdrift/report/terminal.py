@@ -1,5 +1,6 @@
 """A report in a terminal or a log."""
 
+import os
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -25,7 +26,14 @@ COLOURS = {"pass": "green", "review": "yellow", "fail": "red"}
 
 
 def show(report: Report, verbose: bool, stream: TextIO) -> None:
-    Printer(stream, verbose).report(report)
+    printer = Printer(stream, verbose)
+    with printer.console.capture() as captured:
+        printer.report(report)
+    try:
+        print(captured.get(), end="", file=stream, flush=True)
+    except BrokenPipeError:
+        # A reader such as `head` has seen enough, which must not change the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 class Printer:

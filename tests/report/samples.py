@@ -1,5 +1,7 @@
 """Made-up findings: a pass, a history, and a comparison for each reason that can block one."""
 
+import io
+from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import get_args
 
@@ -22,12 +24,27 @@ from boostdrift.comparison.findings import (
     Release,
     SavedFinding,
 )
+from boostdrift.report.outputs import Outputs
 
 REASONS = get_args(Reason)
 FAILING = REASONS[: REASONS.index("noisy")]
 HOSTILE = '_"></svg><script>document.title=1</script><img src=x> $\\frac{$ 価格 ' + "w" * 150
 MODEL = "train/XGBClassifier"
 LOST = [f"carrier_c{n}" for n in range(15)]
+
+
+def delivered(found, folder, verbose=False):
+    """The text of each of the four outputs."""
+    paths = {kind: folder / f"report.{kind}" for kind in ("json", "md", "html")}
+    with redirect_stdout(io.StringIO()) as terminal:
+        Outputs(*paths.values(), verbose).deliver(found)
+    return {"terminal": terminal.getvalue()} | {k: x.read_text("utf-8") for k, x in paths.items()}
+
+
+def printed(found, verbose=False):
+    with redirect_stdout(io.StringIO()) as terminal:
+        Outputs(verbose=verbose).deliver(found)
+    return terminal.getvalue()
 
 
 def pairs(rows=400, noise=0.02):
@@ -190,6 +207,8 @@ def blocked(reason):
         "retrain": replace(unloadable, origin="written"),
     }.get(reason, moved)
     others = {f"package-{n}": ["1.0", "1.1"] for n in range(50)}
+    if reason == "worse":
+        command = replace(command, moved=1, refitted=1)
     return comparison(
         decision,
         revision="main",

@@ -6,12 +6,20 @@ import shutil
 import sys
 
 import pytest
-from tests.report.html_samples import HOSTILE, HOSTILE_PAGES
 
 from tests.projects import read_json, run
+from tests.report import samples
+from tests.report.samples import HOSTILE, SAMPLES, delivered
+from tests.report.study_samples import hostile_study
 
 pytestmark = pytest.mark.browser
 WIDTHS = (1280, 390)
+HEIGHT = 800
+HOSTILE_PAGES = {
+    "study": lambda folder: hostile_study(),
+    "comparison": lambda folder: delivered(samples.with_text(HOSTILE), folder)["html"],
+    "history": lambda folder: delivered(samples.history_with_text(HOSTILE), folder)["html"],
+}
 
 
 def program(*names):
@@ -36,7 +44,7 @@ def browser():
 
 def faults(browser, path, width):
     """Opens a page with everything unfolded, and returns what is wrong with it by kind."""
-    screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    screen = {"width": width, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
     browser.get("about:blank")
     for earlier in ("performance", "browser"):
@@ -84,9 +92,47 @@ def test_the_page_of_a_real_run(browser, report, width):
 def test_every_kind_of_page_with_hostile_names(browser, make, width, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = tmp_path / "page.html"
-    page.write_text(make(), encoding="utf-8")
+    page.write_text(HOSTILE_PAGES[make](tmp_path), encoding="utf-8")
     assert faults(browser, page, width) == {}
     assert HOSTILE in text(browser)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_first_screen_of_a_phone_says_what_to_do(browser, name, tmp_path):
+    delivered(SAMPLES[name](), tmp_path)
+    assert faults(browser, tmp_path / "report.html", 390) == {}
+    bottom, scrolling = browser.execute_script("""
+        const boxes = [...document.querySelectorAll(".scroll")];
+        return [
+            document.querySelector(".next").getBoundingClientRect().bottom,
+            boxes.filter(box => box.scrollWidth > box.clientWidth).length,
+        ];
+    """)
+    assert bottom <= HEIGHT
+    assert not scrolling
+
+
+def test_the_rest_of_a_list_opens_by_keyboard(browser, tmp_path):
+    from selenium.webdriver import ActionChains, Keys
+
+    delivered(samples.blocked("worse"), tmp_path)
+    browser.get((tmp_path / "report.html").as_uri())
+    assert samples.LOST[-1] not in text(browser)
+    ActionChains(browser).send_keys(Keys.TAB, Keys.ENTER).perform()
+    assert samples.LOST[-1] in text(browser)
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_the_page_follows_the_theme(browser, theme, tmp_path):
+    delivered(samples.passing(), tmp_path)
+    features = [{"name": "prefers-color-scheme", "value": theme}]
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+    browser.get((tmp_path / "report.html").as_uri())
+    ink, paper = browser.execute_script(r"""
+        const style = getComputedStyle(document.body);
+        return [style.color, style.backgroundColor].map(colour => +colour.match(/\d+/g)[1]);
+    """)
+    assert (paper - ink if theme == "light" else ink - paper) > 180
 
 
 def test_a_faulty_page_is_caught(browser, tmp_path):

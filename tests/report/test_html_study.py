@@ -114,7 +114,7 @@ def test_a_fit_that_never_stopped_says_so():
 
 def test_a_pruned_trial_is_never_the_best_so_far():
     trials = [Trial({}, [0.7, 0.7]), Trial({}, [0.99], pruned=True), Trial({"x": 1}, [0.8, 0.8])]
-    chart = search_chart("e/a", Searched("accuracy", trials, trials[2], True))
+    chart = search_chart("e/a", Searched("accuracy", trials, trials[2], higher_is_better=True))
     assert chart.series[0].y == [0.7, 0.8, 0.8]
     assert chart.notes[0] == "Trial 3 of 3 won, with cross-validated accuracy 0.8000: {x: 1}."
 
@@ -147,6 +147,31 @@ def test_a_published_figure_reproduces_only_to_all_its_digits():
         "Published figures that reproduce to the digits given: 1 of 4; "
         "2 had no result to compare with."
     ]
+
+
+def test_a_figure_that_is_not_reproduced_has_its_reason_beside_it():
+    published = {
+        "e/a": {"test": 0.4, "note": "Other rows."},
+        "e/b": {"test": 0.5, "note": "Unused."},
+    }
+    results = {"a": [result(0.6)], "b": [result(0.5)]}
+    html = study_page({"a": {}, "b": {}}, results, published=published).html(ENVIRONMENT)
+    assert re.search(r"<tr>.*e/a.*\+50%.*Other rows\..*</tr>", html)
+    assert "Unused." not in html
+
+
+@pytest.mark.parametrize(("stopped_score", "is_best"), [(0.3, True), (0.5, False)])
+def test_the_leaderboard_has_a_learning_curve_of_the_best_model(stopped_score, is_best):
+    stop = Stop(1, 2, "rmse", np.array([3.0, 1, 0]), np.array([3.0, 2, 4]))
+    cases = {"fixed": {}, "stopped": {}, "other": {"model": "lightgbm"}}
+    results = {
+        "fixed": [result(0.4)],
+        "stopped": [result(stopped_score, stop=stop)],
+        "other": [result(0.45, stop=stop)],
+    }
+    html = study_page(cases, results).html(ENVIRONMENT)
+    assert re.findall("Learning curve of ([^<]*)", html) == ["e/stopped"]
+    assert ("The best case, e/fixed, has no early stopping" in html) != is_best
 
 
 def test_the_stage_writes_the_page_and_its_findings():

@@ -55,7 +55,7 @@ def movement_blocks(cases: list[CaseFinding]) -> Iterator[Block]:
         yield Grid.of(rows)
     if items := [f"{case.id}: {_differences(case)}." for case in cases if case.differences]:
         yield from (Line("These changed too."), Bullets(items))
-    if rows := [{"model": case.id} | _ratios(case) for case in cases if case.ratios]:
+    if rows := [_ratios(case) for case in cases if case.ratios]:
         apart = "" if all(x.timed_together for x in cases) else " Some were timed in separate runs."
         note = Line(f"Each figure is the new side's divided by the old side's.{apart}", minor=True)
         yield Fold("Time and size", [Grid.of(rows), note])
@@ -69,8 +69,8 @@ def _score(case: CaseFinding) -> dict[str, Text]:
         "model": case.id,
         "verdict": verdict_name(case.verdict),
         "metric": metric_name(case.metric) + segment if case.metric else "",
-        "old": number(measure and measure.old),
-        "new": number(measure and measure.new),
+        "old": number(measure.old) if measure else "",
+        "new": number(measure.new) if measure else "",
         "change": percent(case.change),
         "range": span(case.interval),
         "margin": amount(measure.margin) if measure else "",
@@ -94,7 +94,7 @@ def _measures(case: CaseFinding) -> Iterator[dict[str, Text]]:
 
 def _sameness(case: CaseFinding) -> str:
     if case.skipped:
-        return "that the change cannot affect, and so not fitted"
+        return "not fitted, since the change cannot affect them"
     if case.verdict == "rounding":
         return "with the same predictions apart from rounding"
     return "with identical predictions"
@@ -138,5 +138,7 @@ def _differences(case: CaseFinding) -> str:
 
 
 def _ratios(case: CaseFinding) -> dict[str, Text]:
-    ratios = case.ratios
-    return {label: f"{ratios[x]:.2f}x" if x in ratios else "" for x, label in RATIO_NAMES.items()}
+    row: dict[str, Text] = {"model": case.id}
+    for name, label in RATIO_NAMES.items():
+        row[label] = f"{case.ratios[name]:.2f}x" if name in case.ratios else ""
+    return row

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from boostdrift.comparison.findings import UNCHANGED, CommandFinding, Comparison
-from boostdrift.report.blocks import Block, Headline, Line, Report, Text, joined, names
+from boostdrift.report.blocks import Block, Headline, Line, Report, Text, joined, names, plain
 from boostdrift.report.content import details, evidence, steps
 from boostdrift.report.content.notices import notices, sides
 from boostdrift.report.content.reasons import ADVICE
@@ -28,7 +28,12 @@ def comparison_report(found: Comparison) -> Report:
         raise ValueError(f"The decision is {found.decision}, but no concern gives the reason.")
     else:
         claim = _claim_of_pass(found)
-        summary += [*_meaning_of_pass(found), *notices(found), _after_pass(found)]
+        summary += [
+            *_accepted(found),
+            *_meaning_of_pass(found),
+            *notices(found),
+            _after_pass(found),
+        ]
     headline = Headline(found.decision, claim, list(_caveats(found)))
     return Report(headline, [*summary, sides(found)], details.sections(found))
 
@@ -87,19 +92,29 @@ def _claim_of_pass(found: Comparison) -> Text:
     return f"{Change.behind(found, found.cases).name} makes no model worse."
 
 
+def _accepted(found: Comparison) -> Iterator[Line]:
+    members = [member for group in groups(found, accepted=True) for member in group.members]
+    seen = [(x.id, ": ", text) for x, own in members if (text := evidence.observed(own))]
+    if seen:
+        yield Line(names(map(plain, seen), 1, " "), "Accepted")
+
+
 def _meaning_of_pass(found: Comparison) -> Iterator[Line]:
     total = len(found.cases)
     moved = [case for case in found.cases if case.verdict in ("equivalent", "better")]
     if moved:
         where = f" in {len(moved):,} of {total:,} models" if total > 1 else ""
         each = "for each, " if moved[1:] else ""
+        if not all(case.replicates for case in moved):
+            each = "for each one that was refitted, "
         yield Line(
             f"Predictions moved{where}, but {each}the estimated loss is within the margin (at most "
             f"{amount(found.margin)}) and a loss of twice the margin is ruled out."
         )
-        worst = max(moved, key=loss)
+        worst = max(moved, key=lambda case: (case.change is not None, loss(case)))
         if change := evidence.score_change(worst):
-            yield Line(f"The least favourable is {worst.id}. {change}" if moved[1:] else change)
+            which = f"The least favourable is {worst.id}. " if moved[1:] else f"{worst.id}: "
+            yield Line(which * (total > 1) + change)
     elif same := [case for case in found.cases if case.verdict in UNCHANGED]:
         kinds = {
             "identical": sum(x.verdict == "identical" and not x.skipped for x in same),

@@ -50,7 +50,7 @@ def errors(finding: CaseFinding | CommandFinding | ProbeFinding) -> str:
         # `error` holds the old side's where the new side has none.
         sides = {"old": (finding.old_error or finding.error, places[0])}
     return _sentences(
-        f"The {side} side fails{f' at {place}' if place else ''}: {error}"
+        f"{f'At {place}, the' if place else 'The'} {side} side fails: {error}"
         for side, (error, place) in sides.items()
         if error
     )

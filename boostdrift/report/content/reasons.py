@@ -111,7 +111,7 @@ ADVICE: dict[Reason, Advice] = {
         "retrain before deploying",
     ),
     "not-compared": Advice(
-        "The check could not compare {subject}.",
+        "There is no result for {subject}, although there should be one.",
         "remove the obstacle and run the check again, or compare the two sides yourself",
         depends_on_release=False,
     ),

@@ -46,6 +46,9 @@ def history_step(group: Group) -> Iterator[Block]:
 
 
 def accept_step(found: Comparison, groups: Sequence[Group]) -> Iterator[Block]:
+    if not found.upgrade:
+        # An entry must name an upgrade, so it cannot cover a change to code or settings alone.
+        return
     ids = dict.fromkeys(concern.id for group in groups for concern, _ in group.members)
     upgrade = as_yaml(found.upgrade)
     # An entry's id is a pattern, in which a bracket or a star would match something else.

@@ -102,9 +102,10 @@ class Group:
 
     @property
     def subject(self) -> Text:
-        (concern, finding), *others = self.members
-        if others:
-            kinds = grouped(self.members, lambda member: NOUNS[type(member[1])])
+        concern, finding = self.members[0]
+        by_id = {concern.id: finding for concern, finding in self.members}
+        if len(by_id) > 1:
+            kinds = grouped(by_id.values(), lambda own: NOUNS[type(own)])
             return joined((counted(len(x), noun) for noun, x in kinds.items()), " and ")
         match finding:
             case CaseFinding(location=str(location)):
@@ -120,19 +121,19 @@ class Group:
         return f"the {NOUNS[type(finding)]} {concern.id}" if finding else concern.id
 
 
-def groups(found: Comparison) -> list[Group]:
-    """The concerns that were not accepted, failures first."""
+def groups(found: Comparison, accepted: bool = False) -> list[Group]:
+    """The concerns that stand, or else those that were accepted, with failures first."""
     # A saved model has one id for both directions, and the graver forward result is meant.
     saved = sorted(
         found.saved_models, key=lambda x: (x.direction == "forward", -BY_SEVERITY.index(x.verdict))
     )
     findings: list[Finding] = [*found.probes, *saved, *found.commands, *found.cases]
     by_id = {finding.id: finding for finding in findings}
-    standing = [concern for concern in found.concerns if concern.accepted is None]
-    standing.sort(key=lambda concern: concern.decision != "fail")
+    chosen = [x for x in found.concerns if (x.accepted is not None) == accepted]
+    chosen.sort(key=lambda concern: concern.decision != "fail")
     return [
         Group(found, sorted(((x, by_id.get(x.id)) for x in same), key=lambda x: -loss(x[1])))
-        for same in grouped(standing, lambda concern: concern.reason).values()
+        for same in grouped(chosen, lambda concern: concern.reason).values()
     ]
 
 
