@@ -51,6 +51,10 @@ class Activation:
         return self.private / "bin"
 
     @property
+    def startup(self) -> Path:
+        return self.private / "startup"
+
+    @property
     def programs(self) -> list[Path]:
         return [*([self.site / "bin"] if self.site else []), self.python.parent]
 
@@ -76,7 +80,12 @@ class Activation:
         imports = variables.get("PYTHONPATH", "").split(os.pathsep)
         # Packages of another environment would hide the side's.
         imports = [x for x in imports if x and Path(x).name != "site-packages"]
-        imports = [*map(str, path), *imports, *([str(self.site)] if self.site else [])]
+        imports = [
+            *map(str, path),
+            str(self.startup),
+            *imports,
+            *([str(self.site)] if self.site else []),
+        ]
         kernels = filter(None, [str(self.private), variables.get("JUPYTER_PATH")])
         environment = str(self.python.parent.parent)
         return variables | {
@@ -84,6 +93,7 @@ class Activation:
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(imports)),
             "PWD": str(self.top / self.project),
             "TMPDIR": str(temp),
+            "BOOSTDRIFT_SIDE": f"{self.python}\n{environment}\n{self.top}",
             "VIRTUAL_ENV": environment,
             "UV_PROJECT_ENVIRONMENT": environment,
             "UV_PYTHON": str(self.python),

@@ -62,6 +62,10 @@ def write_kernels(folder: Path, python: Path) -> None:
     write(folder / "kernels/python3/kernel.json", json.dumps(kernel))
 
 
+def write_handover(folder: Path) -> None:
+    write(folder / "sitecustomize.py", Path(__file__).with_name("handover.py").read_bytes())
+
+
 def user_environments(checkout: Path, project: str) -> list[Path]:
     """The user's own environments, whether they are active or lie in the checkout."""
     found = [Path(x) for x in map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")) if x]

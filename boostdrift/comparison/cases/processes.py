@@ -68,6 +68,7 @@ def run_command(
         side = Activation(top, project, checkout, python, site, Path(private))
         launchers.write_launchers(side.launchers, python, side.programs, side.search_path)
         launchers.write_kernels(side.private, python)
+        launchers.write_handover(side.startup)
         request = {
             "arguments": side.arguments(command),
             "folder": str(top / project),

@@ -26,11 +26,11 @@ MINUTES = re.compile(r"(?:(?<=total: )|(?<=remaining: ))(?:\d+[hm] )+(?=\d)")
 COMMIT = re.compile(r"\b[0-9a-f]{7,64}\b")
 # A name that stands for the program's own running time, whether or not a unit follows.
 RUNNING_TIME = re.compile(
-    r"\b(elapsed|took|runtime)\b|^(time|seconds|duration)( s| seconds| taken)?$"
+    r"\b(elapsed|took|runtime)\b|^seconds$|^(time|duration) (s|seconds|taken)$"
     r"|\b(fit|fitting|train|training|run|running|total|wall|cpu|execution|inference|predict|score)"
     r" (time|seconds|duration)( s| seconds)?$"
 )
-BEFORE_A_DURATION = re.compile(r"^$|\b(in|after|total|remaining|eta|done|finished|time)$")
+BEFORE_A_DURATION = re.compile(r"^$|\b(in|after|total|remaining|eta|done|finished|time|duration)$")
 # A model may predict a time, and its error then has the unit of a duration.
 SCORE = re.compile(r"\b(r?mse|mae|error|loss|predicted|forecast|mean|median|average|travel)\b")
 QUARTER_HOUR, DAY = 900, 86400

@@ -63,7 +63,8 @@ def output_changes(
         if texts[0] == texts[1] or (texts[0] is None) != (texts[2] is None):
             continue
         is_log = source == LOGGED or source.endswith(".log")
-        found = _changed_lines(*(_lines(text or "", is_log) for text in texts), words, is_log)
+        old_lines, new_lines, again_lines = (_lines(text or "", is_log) for text in texts)
+        found = _changed_lines(old_lines, new_lines, again_lines, words, is_log)
         changes += [
             OutputChange(PRINTED if source == LOGGED else source, *_excerpts(*lines))
             for lines in islice(found, MOST_CHANGES)

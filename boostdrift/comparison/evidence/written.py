@@ -106,7 +106,7 @@ def _array(array: Any) -> str:
     values = array.reshape(-1)
     lines = [f"shape {array.shape}", *map(str, values[:SHOWN_VALUES].tolist())]
     if len(values) > SHOWN_VALUES:
-        digest = hashlib.sha256(np.ascontiguousarray(values[SHOWN_VALUES:]).view(np.uint8))
+        digest = hashlib.sha256(np.ascontiguousarray(values[SHOWN_VALUES:]).view(np.uint8).data)
         lines.append(f"[more values; their digest is x{digest.hexdigest()[:16]}]")
     return "\n".join(lines)
 

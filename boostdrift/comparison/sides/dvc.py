@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import site_config_dir, user_config_dir
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from boostdrift.support.errors import UserError
 from boostdrift.support.listing import parents

@@ -89,7 +89,7 @@ def _main_branches(refs: list[str], current: str | None) -> set[str]:
         [
             x
             for x in others
-            if len(others) == 1 and ask_git("merge-base", "HEAD", x) == commit_of(x)
+            if current and len(others) == 1 and ask_git("merge-base", "HEAD", x) == commit_of(x)
         ],
     ):
         if found := known.intersection(names):

@@ -94,6 +94,14 @@ def test_every_way_to_python_leads_to_the_side(start, settings, environment, top
     )
 
 
+@pytest.mark.parametrize("arguments", ["-u where.py 1", "-m where 1"])
+def test_a_python_named_inside_a_script_hands_over(start, environment, top, arguments):
+    put(top, {"run.sh": f"{sys.executable} {arguments}\n{sys.executable} -c '{WHERE}'"})
+    put(top, {"own/sitecustomize.py": "print('own')"})
+    finished = start(["sh", "run.sh"], variables={"PYTHONPATH": str(top / "own")})
+    assert finished.stdout.splitlines() == ["own", str(environment), "own", sys.prefix]
+
+
 @pytest.mark.upgrades
 def test_real_tools_use_the_side(start, top, tmp_path, monkeypatch):
     tools, side, uv = tmp_path / "tools", tmp_path / "side", find_uv_bin()
@@ -124,14 +132,16 @@ def test_mentions_of_the_checkout_lead_to_the_copy(start, top, tmp_path, monkeyp
     monkeypatch.setenv("PYTHONPATH", f"{checkout}/src")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     command = (
-        f'own-tool --out={checkout}/a "{checkout}/b" {checkout}-other "$PYTHONPATH" "$PWD" '
+        f'own-tool --out={checkout}/a "{checkout}/b" {checkout}-other "$PWD" '
         '"$TMPDIR" "$GIVEN$PYTHONDONTWRITEBYTECODE" "$(cat)$(ulimit -c)"'
     )
-    finished = start(command, site=site, path=[tmp_path / "first"], variables={"GIVEN": "yes"})
+    finished = start(command, site=site, variables={"GIVEN": "yes"})
     assert finished.stdout.splitlines() == [
-        f"--out={top}/a", f"{top}/b", f"{checkout}-other", f"{tmp_path}/first:{top}/src:{site}",
+        f"--out={top}/a", f"{top}/b", f"{checkout}-other",
         str(top), f"{tmp_path}/temp", "yes", "0",
     ]  # fmt: skip
+    imports = start('echo "$PYTHONPATH"', site=site, path=[tmp_path / "first"]).stdout.split(":")
+    assert [imports[0], *imports[2:]] == [f"{tmp_path}/first", f"{top}/src", f"{site}\n"]
     assert start(["echo", "$HOME; *", f"{checkout}/a"]).stdout == f"$HOME; * {top}/a\n"
 
 

@@ -74,6 +74,7 @@ def test_what_changes_with_every_run_or_release_is_no_change(old, new):
         ("mae of duration: 3.1", "mae of duration: 3.4"),
         ("row 7: eta 0.3", "row 7: eta 0.1"),
         ("7,cat", "7,dog"),
+        ("duration 0.31", "duration 0.12"),
         ("rows 12345678", "rows 12345679"),
         ("auc 0.5", "auc nan"),
         ("2020-01-02 10:00:00,5", "2020-02-01 10:00:00,5"),
