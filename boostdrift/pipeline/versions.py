@@ -15,7 +15,7 @@ from boostdrift.support import layout
 from boostdrift.support.errors import missing_library
 from boostdrift.support.processor import this_platform
 
-OUTSIDE_FITS = ("duckdb", "matplotlib")
+OUTSIDE_FITS = ("duckdb",)
 
 
 def record(project: Project, stages: Stages) -> dict[str, Any]:

@@ -4,7 +4,8 @@ import re
 
 MASK = "****"
 # A token may stand in place of the user name, so the whole login goes. SSH's `git@` is no secret.
-LOGIN = re.compile(r"(?<=://)(?!git@)[^\s/]+(?=@)")
+# The second form is a password with an unescaped slash, which installers refuse and then quote.
+LOGIN = re.compile(r"(?<=://)(?:(?!git@)[^\s/]+|[^\s/:\[@]+:(?!\d+/)[^\s@]+)(?=@)")
 QUERY = re.compile(r"(://[^\s?#]*\?)[^\s#'\"`)]+")
 
 

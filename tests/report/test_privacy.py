@@ -5,12 +5,14 @@ import pytest
 
 from boostdrift.comparison.findings import OutputChange, SavedFinding
 from boostdrift.support.errors import UserError, exit_on_error
+from boostdrift.support.masking import mask
 from tests.report import samples
 from tests.report.samples import blocked, delivered
 
 PASSWORD, CELL = "madeUpPassword7", "MARKEDCELL"
 URLS = [
     f"pkg @ https://ann:{PASSWORD}@example.invalid/pkg.whl",
+    f"https://ann:{PASSWORD}/{PASSWORD}@example.invalid/pkg.whl",
     f"git+https://{PASSWORD}@example.invalid/pkg.git",
     f"https://example.invalid/pkg.whl?token={PASSWORD}",
 ]
@@ -31,6 +33,13 @@ def test_a_password_reaches_no_error_message(url, capsys):
     message = capsys.readouterr().err
     assert "example.invalid" in message
     assert PASSWORD not in message
+
+
+@pytest.mark.parametrize(
+    "url", ["git+https://example.invalid:8443/a.git@v1", "git+ssh://git@example.invalid/a.git@v1"]
+)
+def test_a_url_without_a_login_stays_whole(url):
+    assert mask(url) == url
 
 
 def planted(place, text):

@@ -190,7 +190,7 @@ def test_history_is_offered_only_from_a_release_to_a_later_one(versions):
 
 def test_a_history_names_the_newest_release_that_passes_and_the_pin():
     assert printed(samples.history()).splitlines()[:5] == [
-        "pandas 2.3.3 is the newest release that passes, from 2.3.1 to 3.0.0.",
+        "pandas 2.3.3 is the newest release that passes (checked: 2.3.1 to 3.0.0).",
         f"3.0.0 is the first that fails. It makes {MODEL} worse.",
         f"{MODEL} moved at 3.0.0.",
         "These releases could not be run: 2.3.2.",

@@ -9,12 +9,13 @@ from boostdrift.comparison.findings import (
     Comparison,
     SavedFinding,
 )
-from boostdrift.report.blocks import Block, Bullets, Grid, Line, Listing, Section, Text, names
+from boostdrift.report.blocks import Block, Bullets, Fold, Grid, Line, Listing, Section, Text, names
 from boostdrift.report.content import cases, evidence
 from boostdrift.report.content.notices import new_warnings
 from boostdrift.report.content.probes import EXPLANATION, probe_blocks
 from boostdrift.report.wording import counted, grouped, verdict_name
 
+MOST_PACKAGES = 8
 DIRECTIONS = {
     "forward": "Saved on the old side and loaded on the new side",
     "rollback": "Saved on the new side and loaded on the old side, as after a rollback",
@@ -124,4 +125,5 @@ def _concerns(found: Comparison) -> Iterator[Block]:
 def _packages(found: Comparison) -> Iterator[Block]:
     if found.libraries:
         rows = [[x, old or "absent", new or "absent"] for x, (old, new) in found.libraries.items()]
-        yield Grid(["package", "old", "new"], rows)
+        grid = Grid(["package", "old", "new"], rows)
+        yield Fold(counted(len(rows), "package"), [grid]) if rows[MOST_PACKAGES:] else grid

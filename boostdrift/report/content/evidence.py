@@ -32,7 +32,7 @@ def observed(finding: Finding | None) -> Text:
         case CommandFinding():
             return errors(finding) or _output(finding)
         case SavedFinding():
-            return finding.error or _saved_scores(finding)
+            return f"It fails: {finding.error}" if finding.error else _saved_scores(finding)
         case ProbeFinding():
             return errors(finding) or "This tiny fit of one library feature gives other results."
     return ""
@@ -125,7 +125,7 @@ def causes(case: CaseFinding) -> Iterator[Text]:
             ".",
         )
     elif case.cause and case.cause.differing:
-        yield "No setting brings the old predictions back. These changed: ", differing(case), "."
+        yield "No setting restores the predictions exactly. These changed: ", differing(case), "."
     elif case.cause and not case.inputs:
         yield "No setting explains it."
 

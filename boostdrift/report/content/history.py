@@ -36,8 +36,8 @@ def _headline(history: History) -> Headline:
     package, first, last = history.package, history.releases[0], history.releases[-1]
     if history.newest_passing:
         text = (
-            f"{package} {history.newest_passing} is the newest release that passes, "
-            f"from {first.version} to {last.version}."
+            f"{package} {history.newest_passing} is the newest release that passes "
+            f"(checked: {first.version} to {last.version})."
         )
     else:
         text = f"No release of {package} after {first.version} passes, up to {last.version}."

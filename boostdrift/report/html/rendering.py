@@ -57,7 +57,7 @@ def inline(text: Text) -> Markup:
 def table(grid: Grid) -> Markup:
     """Each cell carries its column's name, which a narrow screen shows in place of the header."""
     kinds = [
-        "n" if all(NUMERIC.fullmatch(plain(row[n])) for row in grid.rows) else ""
+        "n" if n and all(NUMERIC.fullmatch(plain(row[n])) for row in grid.rows) else ""
         for n in range(len(grid.header))
     ]
 
