@@ -64,7 +64,7 @@ class CatBoost(Adapter):
             for name in CHOSEN_BY_ROUNDS
             if name in settings and name not in estimator.get_params()
         }
-        train = np.array(curves["learn"].get(metric, []))
+        train = np.array(curves.get("learn", {}).get(metric, []))
         return Stop(best, best + 1, metric, train, np.array(curves["validation"][metric]), derived)
 
     def keeps_best_round(self, estimator: Any, stop: Stop) -> bool:

@@ -1,7 +1,9 @@
 """scikit-learn's models, and the from-scratch booster that is built on its trees."""
 
 from copy import deepcopy
+from dataclasses import replace
 from importlib import import_module
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -121,6 +123,13 @@ class HistGradientBoosting(ScikitLearn):
         "max_features": Dimension(low=0.25, high=1.0),
     }
 
+    def fit_arguments(self, estimator: Any, rows: Labelled) -> Params:
+        # Before 1.6 the default takes categories for numbers, and fails on those that are text.
+        levels = [x.categories for x in rows.features.dtypes if x.name == "category"]
+        if estimator.categorical_features == "warn" and any(x.dtype.kind == "O" for x in levels):
+            estimator.set_params(categorical_features="from_dtype")
+        return super().fit_arguments(estimator, rows)
+
     def tree_count(self, estimator: Any) -> int:
         return int(estimator.n_iter_ * estimator.n_trees_per_iteration_)
 
@@ -138,6 +147,8 @@ class HistGradientBoosting(ScikitLearn):
         }
 
     def stop_early(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
+        if "X_val" not in signature(estimator.fit).parameters:
+            return self._stop_by_replay(estimator, rows, stopping)
         estimator.set_params(early_stopping=True, n_iter_no_change=stopping.patience)
         held = stopping.held
         self.fit(
@@ -147,6 +158,17 @@ class HistGradientBoosting(ScikitLearn):
         train, validation = -estimator.train_score_[1:], -estimator.validation_score_[1:]
         best = int(validation.argmin()) + 1
         return Stop(best, best, estimator.scoring, train, validation, {"early_stopping": False})
+
+    def _stop_by_replay(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
+        """Before 1.7 it cannot watch given rows, so ever longer fits are scored round by round."""
+        limit, rounds, spent = estimator.max_iter, 0, False
+        while rounds < limit and not spent:
+            rounds = min(limit, 3 * max(rounds, stopping.patience))
+            self.fit(estimator.set_params(max_iter=rounds, early_stopping=False), rows)
+            watch = self.watch(estimator, rows, stopping)
+            staged = getattr(estimator, f"staged_{stopping.task.predict_method}")
+            spent = any(map(watch.is_spent, zip(*map(staged, watch.features), strict=True)))
+        return replace(watch.stop(), derived={"early_stopping": False})
 
 
 class MLP(ScikitLearn):

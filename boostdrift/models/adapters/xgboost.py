@@ -53,7 +53,12 @@ class XGBoost(Adapter):
 
     def fit_arguments(self, estimator: Any, rows: Labelled) -> Params:
         if "category" in (dtype.name for dtype in rows.features.dtypes):
+            import xgboost
+
             estimator.set_params(enable_categorical=True)
+            # Before 2.0 the default method refuses categories.
+            if xgboost.__version__.startswith("1.") and estimator.tree_method is None:
+                estimator.set_params(tree_method="hist")
         queries = {} if rows.query_numbers is None else {"qid": rows.query_numbers}
         return {"sample_weight": _weights(rows), "verbose": False} | queries
 
