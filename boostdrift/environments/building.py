@@ -98,7 +98,8 @@ def _build(entry: Path, lock: Lock) -> None:
     except UvError as error:
         raise explain(error, f"the pins of {lock.source}", lock.python) from None
     for origin in site.glob("*.dist-info/direct_url.json"):
-        write(origin, mask(origin.read_text(encoding="utf-8").replace('","', '", "')))
+        content = json.loads(origin.read_bytes())
+        write_json(origin, content | {"url": mask(content["url"])})
     write(site / "boostdrift-bytecode.pth", ALWAYS_WRITE)
     bytecode = share_bytecode(site, installed, lock.python)
     check_bytecode(bytecode, entry / "venv" / PYTHON)

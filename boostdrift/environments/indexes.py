@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from boostdrift.environments.documents import read_toml
+from boostdrift.environments.uv import BEST_OF_ALL
 
 PYPI = "https://pypi.org/simple"
 
@@ -50,7 +51,7 @@ class Indexes:
             *(f"--no-binary={name}" for name in self.no_binary),
             *(f"--allow-insecure-host={host}" for host in self.trusted_hosts),
             *(["--no-index"] if self.no_index else []),
-            *(["--index-strategy=unsafe-best-match"] if self.best_of_all else []),
+            *([BEST_OF_ALL] if self.best_of_all else []),
             *(["--prerelease=allow"] if self.prereleases else []),
         ]
 

@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from boostdrift.environments.documents import recall, remember
-from boostdrift.environments.names import NUMERIC, TWINS, library_name
+from boostdrift.environments.names import NUMERIC, displaced_twins, library_name
 from boostdrift.environments.pins import Lock, Pin, exact_version, in_order
 from boostdrift.environments.resolving import Request, compile_packages, resolve
 from boostdrift.environments.uv import UvError, explain
@@ -82,8 +82,7 @@ def _resolved(
     lock: Lock, named: list[Pin], others: list[Pin], preferred: Mapping[str, str]
 ) -> list[Pin]:
     every = [*named, *others]
-    names, libraries = {x.name for x in named}, {library_name(x.name) for x in named}
-    twins = {x for x in (*TWINS, *TWINS.values()) if library_name(x) in libraries} - names
+    names, given = {pin.name for pin in named}, {pin.name: pin for pin in every}
     request = Request(
         lock.interpreter,
         lock.indexes,
@@ -91,14 +90,13 @@ def _resolved(
         overrides=[
             x for x in lock.overrides if canonicalize_name(Requirement(x).name) not in names
         ],
-        excluded=sorted((twins | lock.left_out) - names),
+        excluded=sorted((displaced_twins(given) | lock.left_out) - names),
         preferred={name: version for name, version in preferred.items() if version},
         index_of={pin.name: pin.index for pin in every if pin.index},
         files=[url for pin in every for url in pin.files],
     )
     key = ["move", lock.key, request.requirements, request.excluded, request.preferred]
     key += [request.overrides]
-    given = {pin.name: pin for pin in every}
     if (versions := recall(key)) is not None:
         return [
             Pin(name, version, index=request.index_of.get(name, "")) if version else given[name]

@@ -1,5 +1,7 @@
 """Package names that need more than the resolver knows."""
 
+from collections.abc import Collection
+
 from packaging.utils import canonicalize_name
 
 # Two distributions of one import.
@@ -15,3 +17,9 @@ NUMERIC = {
 def library_name(package: str) -> str:
     name: str = canonicalize_name(package)
     return TWINS.get(name, name)
+
+
+def displaced_twins(names: Collection[str]) -> set[str]:
+    """Twins write the same files, so one that is merely a dependency gives way to a named one."""
+    libraries = set(map(library_name, names))
+    return {x for x in (*TWINS, *TWINS.values()) if library_name(x) in libraries and x not in names}

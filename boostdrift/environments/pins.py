@@ -59,6 +59,8 @@ class Declared:
     pins: list[Pin] = field(default_factory=list)
     requirements: list[Requirement] = field(default_factory=list)
     complete: bool = False
+    # Versions that the lock has for extras and groups, which are not installed by default.
+    optional: dict[str, str] = field(default_factory=dict)
     folders: list[Folder] = field(default_factory=list)
     constraints: list[Requirement] = field(default_factory=list)
     overrides: list[str] = field(default_factory=list)

@@ -59,8 +59,8 @@ def install_editable(folder: Path, top: Path, site: Path, python: Path, indexes:
     arguments = ("--no-deps", "--no-sources", "--link-mode=copy", *indexes.arguments())
     with private_folder() as private:
         try:
-            command = ("pip", "install", "-p", python, "--target", site, "-e", folder, *arguments)
-            uv(*command, folder=private, variables=variables)
+            command = ("pip", "install", f"-p{python}", f"--target={site}", f"-e{folder}")
+            uv(*command, *arguments, folder=private, variables=variables)
         except UvError as error:
             where = folder.relative_to(top).as_posix()
             reason = str(error).partition(" hint:")[0][-400:]

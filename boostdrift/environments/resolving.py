@@ -1,6 +1,7 @@
 """Asking uv for exact releases that satisfy some requirements."""
 
 import json
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -39,8 +40,14 @@ class Request:
 def resolve(request: Request) -> list[Pin]:
     """Releases from an index come without hashes, since only the project's own are binding."""
     pins = []
+    # uv writes URLs without their logins, which the install will need again.
+    given = re.findall(
+        r"://([^/\s]+@)([^/\s]+)", " ".join([*request.requirements, *request.constraints])
+    )
     for package in compile_packages(request):
         pin = pin_of(package, Path("/"), {}) if "directory" not in package else _folder(package)
+        for login, host in given:
+            pin = replace(pin, url=pin.url.replace(f"://{host}/", f"://{login}{host}/", 1))
         index = request.index_of.get(pin.name, "")
         pins.append(pin if pin.url or pin.content else Pin(pin.name, pin.version, index=index))
     return pins
@@ -68,7 +75,7 @@ def compile_packages(request: Request, *options: str) -> list[Table]:
         uv(
             *("pip", "compile", "wanted.txt", "pyproject.toml", "-c", "constraints.txt"),
             *("--overrides=overrides.txt", "--excludes=excluded.txt", "-o", "pylock.toml"),
-            *("-p", request.python.path, "--no-header", *indexes.arguments(), *options),
+            *(f"-p{request.python.path}", "--no-header", *indexes.arguments(), *options),
             *(f"--only-binary={name}" for name in sorted(wheels_only)),
             folder=folder,
             variables=indexes.variables(),

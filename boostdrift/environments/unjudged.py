@@ -2,9 +2,14 @@
 
 import codecs
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from boostdrift.environments.finding import CONDA, LOCKS, folders_up, label
 from boostdrift.environments.names import NUMERIC
@@ -18,6 +23,21 @@ PIN_FILES = (
     "runtime.txt",
 )  # fmt: skip
 FOR_TOOLS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|lint|docs?|ci)(?![a-z])")
+# Pin files include setup.py and Conda's, which no standard parser reads. This finds name==1.2,
+# name=1.2, name>=1.2, name = "^1.2", and a name that is followed by a `version` key.
+SETS_A_VERSION = re.compile(
+    r"""(?<![\w.-])(?!name\b)([A-Za-z][\w.-]*)(?:\[[\w, -]*\])?
+    (?:["']?(?:[ ]*[=:][ ]*\{[^{}]*?|\n[ ]*)["']?\bversion["']?[ ]*[=:])?
+    ([="' >~^(]+)(\d+(?:\.\d+)*)""",
+    re.VERBOSE,
+)
+
+
+class Bump(NamedTuple):
+    name: str
+    old: str
+    new: str
+    is_floor: bool
 
 
 def refuse_unjudged_bumps(
@@ -34,15 +54,20 @@ def refuse_unjudged_bumps(
         _refuse_unknown_start(name, old_lock, new_lock)
     old_top, new_top = old_top.resolve(), new_top.resolve()
     files = _pin_files(old_project.resolve(), old_top) | _pin_files(new_project.resolve(), new_top)
-    changed = []
-    for file in sorted(files - {*old_lock.files, *new_lock.files}):
+    changed, used = [], {*old_lock.files, *new_lock.files}
+    for file in sorted(files | used):
         before, after = _text(old_top / file), _text(new_top / file)
         if before == after:
             continue
         shown = label(new_top / file, new_project.resolve())
-        for name in (x for x in unmoved if x in NUMERIC or not FOR_TOOLS.search(file)):
-            _refuse_bump(name, before, after, shown, new_lock)
-        changed.append(shown)
+        bumps = [bump for bump in _bumps(before, after) if bump.name in unmoved]
+        if file in used:
+            changed += _behind_markers(bumps, shown, new_lock)
+        else:
+            for bump in bumps:
+                if bump.name in NUMERIC or not FOR_TOOLS.search(file):
+                    _refuse_bump(bump, shown, new_lock)
+            changed.append(shown)
     return changed
 
 
@@ -66,17 +91,34 @@ def _floors(lock: Lock, name: str) -> set[str]:
     return {str(x) for x in SpecifierSet(lock.ranges.get(name, "")) if x.operator[0] != "<"}
 
 
-def _refuse_bump(name: str, before: str, after: str, file: str, new: Lock) -> None:
-    was, now = _versions(before, name), _versions(after, name)
-    agrees = name not in new.loose and any(
-        f"{new.versions[name]}.".startswith(f"{x}.") for x in now
-    )
-    if was - now and now - was and not agrees:
-        first, second = (f"{name}=={min(versions)}" for versions in (was - now, now - was))
+def _refuse_bump(bump: Bump, file: str, new: Lock) -> None:
+    installed = new.pin(bump.name)
+    version = Version(installed.version if installed and installed.version else "0")
+    if bump.is_floor:
+        agrees = version >= Version(bump.new)
+    else:
+        same = SpecifierSet(f"=={bump.new}.*").contains(version, prereleases=True)
+        agrees = same and bump.name not in new.loose
+    if not agrees:
+        first, second = f"{bump.name}=={bump.old}", f"{bump.name}=={bump.new}"
         raise UserError(
-            f"{file} moves {first} to {second}, but only {new.source} is judged. Pin it there too, "
-            f"choose the lock with --lock FILE, or run: boostdrift try {second} --from {first}"
+            f"{file} moves {bump.name} from {bump.old} to {bump.new}, but only {new.source} is "
+            "judged. Pin it there too, choose the lock with --lock FILE, or run: "
+            f"boostdrift try {second} --from {first}"
         )
+
+
+def _behind_markers(bumps: list[Bump], file: str, new: Lock) -> list[str]:
+    """A bump in the lock itself that changed nothing here is for another Python or platform."""
+    hidden = [x for x in bumps if not (x.is_floor or new.versions[x.name].startswith((x.new, "@")))]
+    was_chosen = new.python_source.endswith(("--python", ".python-version", "Pipfile.lock"))
+    for bump in (x for x in hidden if x.name in NUMERIC and not was_chosen):
+        raise UserError(
+            f"{file} moves {bump.name} from {bump.old} to {bump.new} only for another Python or "
+            f"platform than Python {new.python} here. Say which Python you use, in .python-version "
+            "or with --python."
+        )
+    return [f"{file} ({x.name} {x.new}, for another Python or platform)" for x in hidden]
 
 
 def _pin_files(project: Path, top: Path) -> set[str]:
@@ -91,13 +133,20 @@ def _text(path: Path) -> str:
     return content.decode("utf-16" if wide else "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
-def _versions(text: str, package: str) -> set[str]:
-    """The versions that a file of any format sets a package to.
+def _bumps(before: str, after: str) -> Iterator[Bump]:
+    was, now = _versions(before), _versions(after)
+    for name in sorted(was.keys() & now.keys()):
+        gone, come = was[name].keys() - now[name].keys(), now[name].keys() - was[name].keys()
+        if gone and come:
+            new = max(come, key=Version)
+            yield Bump(name, max(gone, key=Version), new, is_floor=now[name][new])
 
-    These files include setup.py and Conda's, which no standard parser reads. The pattern finds
-    name==1.2, name=1.2, name = "1.2", a table with a version, and name-1.2-py3-none-any.whl.
-    """
-    name = package.replace("-", "[-_.]")
-    table = r"""["']?(?:\s*[=:]\s*\{[^{}]*?|\n)["']?version["']?\s*[=:]"""
-    pin = rf"""(?i)(?<![\w.-]){name}(?:\[[\w, -]*\])?(?:{table})?[-="' ]+(\d+(?:\.\d+)+)"""
-    return set(re.findall(pin, re.sub(r"(?m)(^|\s)#.*", "", text)))
+
+def _versions(text: str) -> dict[str, dict[str, bool]]:
+    """The versions that a file gives each package, and whether each is only a lower bound."""
+    # Comments are no pins, and URLs and hashes make up most of a lock.
+    text = re.sub(r"(?<!\S)#.*|://\S+|sha256:\w+", "", text)
+    found: dict[str, dict[str, bool]] = defaultdict(dict)
+    for name, sign, version in SETS_A_VERSION.findall(text):
+        found[canonicalize_name(name)][version] = bool({">", "~", "^"} & set(sign))
+    return found

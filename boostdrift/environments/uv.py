@@ -20,6 +20,8 @@ NOT_INHERITED = (
     "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_VENV_SEED",
 )  # fmt: skip
 LONGEST_REASON = 400
+BEST_OF_ALL = "--index-strategy=unsafe-best-match"
+REFUSED = re.compile(r"\b(401 Unauthorized|403 Forbidden)")
 
 
 class UvError(UserError):
@@ -43,6 +45,12 @@ def uv(*arguments: str | Path, folder: Path, variables: Mapping[str, str] | None
     if finished.returncode:
         text = re.sub(r"[│├╰─▶×]", "", finished.stderr)  # noqa: RUF001
         text = re.sub(r"(?m)^(warning:|Using |Resolved |\s*(Download|Build|Updat)ing ).*", "", text)
+        if BEST_OF_ALL in arguments and "No solution" in text:
+            # While it searches all indexes, uv passes in silence over one that refuses the login.
+            try:
+                uv(*(x for x in arguments if x != BEST_OF_ALL), folder=folder, variables=variables)
+            except UvError as error:
+                text = str(error) if REFUSED.search(str(error)) else text
         raise UvError(" ".join(mask(text).split()).removeprefix("error: "))
     return finished.stdout
 
@@ -60,9 +68,9 @@ def explain(error: UvError, subject: str, python: str) -> UserError:
     """`subject` names the pins or the file that uv was asked to resolve or install."""
     message = str(error)
     reason = re.sub(r"^.*?(?=Because)| hint:.*", "", message).strip()[:LONGEST_REASON]
-    if refused := re.search(r"\b(401 Unauthorized|403 Forbidden)", message):
+    if refused := REFUSED.search(message):
         line = f"the package index refused the login ({refused[1]}) for {subject}. Check its "
-        line += f"user name and password or token. ({reason})"
+        line += "user name and password or token."
     elif needs := re.findall(
         r"(\S+==\S+)?\S* (?:depends on|requires) Python ?>=(\d+\.\d+)", reason
     ):
@@ -73,7 +81,7 @@ def explain(error: UvError, subject: str, python: str) -> UserError:
         line = f"{absent[1] or absent[2]} is not on the package index. Check the name and version"
         line += "." if (absent[1] or absent[2]) in subject else f" in {subject}."
     elif unbuilt := re.search(r"(\S+) has no (?:usable )?wheels", reason):
-        pin = unbuilt[1] if "==" in unbuilt[1] else f"{unbuilt[1]}, which {subject} needs,"
+        pin = unbuilt[1] if unbuilt[1] in subject else f"{unbuilt[1]}, needed for {subject},"
         line = f"{pin} has no wheel for Python {python} here. Choose another with --python."
     elif "No solution" in message:
         line = f"{subject} cannot be installed together. Change one of the pins. ({reason})"

@@ -24,6 +24,8 @@ def read(file: Path, python: Python) -> Declared:
     entries = _declared(document["default"], document["_meta"].get("sources", []), file, python)
     pins = [_pin(requirement, entries, file.parent) for requirement in entries.requirements]
     locked = replace(entries, pins=pins, requirements=[], complete=True)
+    develop = _declared(document.get("develop", {}), [], file, python).requirements
+    locked.optional = {x.name: version for x in develop if (version := exact_version(x))}
     wanted = read_pipfile(file.with_name("Pipfile"), python).requirements
     refuse_stale(locked, wanted, file.name, "Pipfile", "Run `pipenv lock`")
     return locked

@@ -27,7 +27,9 @@ from boostdrift.environments.pythons import Python, running_python
 def read(file: Path, python: Python) -> Declared:
     declared, wanted, sources = _project(file.with_name("pyproject.toml"), python)
     declared.complete, declared.files = True, [file]
-    for name, entry in _reached(read_toml(file).get("package", []), wanted, file, python).items():
+    entries = read_toml(file)["package"]
+    declared.optional = {x["name"]: x["version"] for x in entries if _applies(x, python)}
+    for name, entry in _reached(entries, wanted, file, python).items():
         source = entry.get("source", {})
         if source.get("type") == "directory":
             declared.folders.append(Folder((file.parent / source["url"]).resolve()))
@@ -99,7 +101,8 @@ def _reached(
         if _applies(entry, python):
             candidates[canonicalize_name(entry["name"])].append(entry)
     chosen: dict[str, Table] = {}
-    seen, waiting = set(), list(wanted)
+    seen: set[object] = set()
+    waiting = list(wanted)
     while waiting:
         need = waiting.pop()
         fitting = [x for x in candidates[need.name] if _satisfies(x, need)]

@@ -1,6 +1,6 @@
 """pyproject.toml with a [project] table: its ranges, and uv's settings beside them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from packaging.markers import Marker
@@ -26,10 +26,7 @@ def read(file: Path, python: Python) -> Declared:
     declared.constraints = _applying(settings.get("constraint-dependencies", []), python)
     if settings.get("package", "build-system" in document):
         declared.folders.append(Folder(folder))
-    groups = document.get("dependency-groups", {})
-    chosen = settings.get("default-groups", ["dev"])
-    lines = [*document["project"].get("dependencies", ()), *settings.get("dev-dependencies", ())]
-    lines += [x for name in (groups if chosen == "all" else chosen) for x in _group(groups, name)]
+    lines = [*document["project"].get("dependencies", ()), *default_groups(folder)]
     sources = {canonicalize_name(k): v for k, v in settings.get("sources", {}).items()}
     for requirement in _applying(lines, python):
         name = canonicalize_name(requirement.name)
@@ -43,17 +40,42 @@ def read(file: Path, python: Python) -> Declared:
     return declared
 
 
-def check_lock(locked: Declared, file: Path, folder: Path, python: Python, remedy: str) -> None:
+def default_groups(folder: Path) -> list[str]:
+    """The requirements of the dependency groups that `uv sync` installs."""
+    settings = _uv_settings(folder)
+    groups = read_toml(folder / "pyproject.toml").get("dependency-groups", {})
+    chosen = settings.get("default-groups", ["dev"])
+    lines = [x for name in (groups if chosen == "all" else chosen) for x in _group(groups, name)]
+    return [*lines, *(settings.get("dev-dependencies", ()) if "dev" in chosen else ())]
+
+
+def check_lock(
+    locked: Declared,
+    file: Path,
+    folder: Path,
+    python: Python,
+    remedy: str,
+    more: Sequence[str] = (),
+) -> None:
     """A lock that was not written again after a bump would hide the bump."""
     project = read_toml(folder / "pyproject.toml").get("project", {})
-    exempt = {canonicalize_name(Requirement(line).name) for line in locked.overrides}
-    exempt |= {project_name(local.path) or local.path.name for local in locked.folders}
-    exempt |= {*map(canonicalize_name, _uv_settings(file.parent).get("exclude-dependencies", ()))}
-    exempt |= {*map(canonicalize_name, _uv_settings(folder).get("sources", {}))} - {
-        pin.name for pin in locked.pins
+    settings = _uv_settings(file.parent)
+    # These are not among the pins, or need not be in the range that the project gives.
+    exempt = [
+        *(Requirement(line).name for line in locked.overrides),
+        *(project_name(local.path) or local.path.name for local in locked.folders),
+        *settings.get("exclude-dependencies", ()),
+        project_name(folder),
+    ]
+    sources = {
+        *map(
+            canonicalize_name,
+            {**settings.get("sources", {}), **_uv_settings(folder).get("sources", {})},
+        )
     }
-    wanted = _applying(project.get("dependencies", []), python)
-    wanted = [x for x in wanted if canonicalize_name(x.name) not in exempt]
+    exempt += sources - {pin.name for pin in locked.pins}
+    wanted = _applying([*project.get("dependencies", ()), *more], python)
+    wanted = [x for x in wanted if canonicalize_name(x.name) not in map(canonicalize_name, exempt)]
     refuse_stale(locked, wanted, file.name, "pyproject.toml", remedy)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from boostdrift.environments.documents import parse_toml, read_toml
 from boostdrift.environments.formats import pylock, pyproject
 from boostdrift.environments.pins import Declared
+from boostdrift.environments.projects import project_name
 from boostdrift.environments.pythons import Python
 from boostdrift.environments.uv import UvError, uv
 from boostdrift.support.errors import UserError
@@ -13,16 +14,20 @@ from boostdrift.support.errors import UserError
 def read(file: Path, python: Python, project: Path | None = None) -> Declared:
     """`project` may lie in a member of the workspace that the lock belongs to."""
     member = _member(file, project or file.parent)
-    arguments = ("--frozen", "--no-header", "--format=pylock.toml", "-p", python.path)
+    arguments = ["--frozen", "--no-header", "--format=pylock.toml", f"-p{python.path}"]
+    arguments += [f"--package={project_name(member)}"] if member != file.parent else []
     try:
-        text = uv("export", *arguments, folder=member)
+        text = uv("export", *arguments, folder=file.parent)
     except UvError as error:
         raise UserError(f"cannot read {file.name}. ({str(error)[:400]})") from None
     declared = pylock.of_document(parse_toml(text), file.parent, python)
     declared.overrides = pyproject.uv_overrides(file.parent)
     declared.files = [file]
+    entries = read_toml(file).get("package", ())
+    declared.optional = {x["name"]: x["version"] for x in entries if "version" in x}
     for folder in dict.fromkeys([member, *(folder.path for folder in declared.folders)]):
-        pyproject.check_lock(declared, file, folder, python, "Run `uv lock`")
+        groups = pyproject.default_groups(folder) if folder == member else []
+        pyproject.check_lock(declared, file, folder, python, "Run `uv lock`", groups)
     return declared
 
 
