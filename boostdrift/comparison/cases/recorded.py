@@ -1,0 +1,224 @@
+"""What a recording says of a command's models. Large arrays are read when they are first used."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from boostdrift.support.archive import Array
+
+Job = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    gaps: int
+    # Digests of the values alone, in the rows' order and in any order.
+    digest: str
+    unordered_digest: str
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A table that reached a model. An array's columns are named by their positions."""
+
+    rows: int = 0
+    # A large sparse matrix has a single entry in `columns`, however wide it is.
+    width: int = 0
+    columns: tuple[Column, ...] = ()
+    # What follows is kept for training tables only, to pair their rows.
+    key_columns: tuple[str, ...] = field(default=(), compare=False)
+    arrays: dict[str, Path] = field(default_factory=dict, compare=False)
+
+    @property
+    def row_hashes(self) -> Array | None:
+        return _array(self.arrays, "row_hashes")
+
+    @property
+    def labels(self) -> Array | None:
+        """Hashes of a frame's index, unless it only counts the rows."""
+        return _array(self.arrays, "labels")
+
+    @property
+    def keys(self) -> dict[str, Array]:
+        """The hash of each cell, for the columns that tell the rows apart best."""
+        cells = _array(self.arrays, "keys")
+        return {} if cells is None else dict(zip(self.key_columns, cells, strict=True))
+
+
+@dataclass(frozen=True)
+class PredictCall:
+    """A call that the command made. A model's last entry may stand for all its later calls."""
+
+    method: str
+    # None for those later calls, and for rows that were not a table in memory.
+    inputs: Inputs | None
+    # A digest of the values in the whole output.
+    digest: str
+    arrays: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def output(self) -> Array | None:
+        """Up to 4,000 evenly spread rows of it. Labels may be text."""
+        return _array(self.arrays, "output")
+
+
+@dataclass(frozen=True)
+class Search:
+    winner: dict[str, Any]
+    trials: int
+    # The trials that failed or scored NaN.
+    failed: int
+    # Equal for searches that are declared alike.
+    declaration: str
+
+
+@dataclass(frozen=True)
+class RecordedModel:
+    id: str
+    location: str
+    class_name: str
+    # These three, `params` and `objective` are those of the final model.
+    library: str
+    estimator_name: str
+    kind: Literal["classifier", "regressor", "ranker"] | None
+    params: dict[str, Any] = field(default_factory=dict)
+    # The objective that a boosting library ended up with, in its own words.
+    objective: str | None = None
+    # Effective settings, under the names that a refit takes.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # Set whenever the predictions are a column for each class, for the native APIs too.
+    classes: list[Any] | None = None
+    # False where those columns hold only 0 and 1, for the predicted label.
+    gives_probabilities: bool = False
+    inputs: Inputs = field(default_factory=Inputs)
+    # Of the predictions on up to 100,000 rows, where that was cheap. One side may lack it.
+    wider_digest: str | None = None
+    calls: list[PredictCall] = field(default_factory=list)
+    best_iteration: int | None = None
+    search: Search | None = None
+    saved_to: list[str] = field(default_factory=list)
+    fit_seconds: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+    call_file: Path | None = None
+    data_files: tuple[Path, ...] = ()
+    why_not_refittable: str | None = None
+    loaded_from: str | None = None
+    # The working folder and the import path of the fit.
+    process: dict[str, Any] | None = None
+    arrays: dict[str, Path] = field(default_factory=dict)
+    # For each segment column: its levels, and a file with each row's place among them.
+    segment_files: dict[str, tuple[list[str], Path]] = field(default_factory=dict)
+
+    @cached_property
+    def target(self) -> Array | None:
+        """Codes into `classes`, or floats. Survival times are negative where censored."""
+        values = _array(self.arrays, "target")
+        return (
+            values.astype(np.int64) if values is not None and values.dtype.kind == "u" else values
+        )
+
+    @cached_property
+    def weights(self) -> Array | None:
+        return _array(self.arrays, "weights")
+
+    @cached_property
+    def queries(self) -> Array | None:
+        return _array(self.arrays, "queries")
+
+    @cached_property
+    def groups(self) -> Array | None:
+        return _array(self.arrays, "groups")
+
+    @cached_property
+    def predictions(self) -> Array | None:
+        """On `predicted_rows`."""
+        return _array(self.arrays, "predictions")
+
+    @cached_property
+    def segments(self) -> dict[str, Array]:
+        return {
+            name: np.array(levels)[np.load(path)]
+            for name, (levels, path) in self.segment_files.items()
+        }
+
+    @property
+    def predicted_rows(self) -> Array:
+        from boostdrift_recorder.data.tables import spread
+
+        return np.asarray(spread(self.inputs.rows))
+
+    @property
+    def saved(self) -> bool:
+        return bool(self.saved_to)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """What `replay.refit` needs."""
+        call = {} if self.call_file is None else {"call": self.call_file}
+        return call | {path.name: path for path in self.data_files}
+
+    def refit_job(
+        self,
+        train: Array | None = None,
+        test: Array | None = None,
+        replicate: int = 0,
+        settings: dict[str, Any] | None = None,
+        winner: dict[str, Any] | None = None,
+        describe: bool = False,
+    ) -> Job:
+        """The job for `replay.refit`. In `train`, the rows of a query must lie together."""
+        return {
+            "train": train,
+            "test": test,
+            "replicate": replicate,
+            "settings": settings or {},
+            "winner": winner,
+            "describe": describe,
+            "classes": self.classes,
+            "process": self.process,
+        }
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows that a model or a transformer was given, in a form that either side can read."""
+
+    file: Path
+    names: list[str] | None
+    width: int
+    class_name: str
+    for_model: bool
+    # The files that the model was saved to or loaded from.
+    model_files: list[str] = field(default_factory=list)
+
+
+class Access(NamedTuple):
+    first: Literal["read", "write"]
+    written: bool
+
+
+@dataclass(frozen=True)
+class Recording:
+    models: list[RecordedModel] = field(default_factory=list)
+    # Paths from the top of the scratch copy. A pickle among them may hold no model.
+    written_models: list[str] = field(default_factory=list)
+    read_models: list[str] = field(default_factory=list)
+    outside: dict[str, Access] = field(default_factory=dict)
+    # Uncaught exceptions in time order, each with its place in the project's code if it has one.
+    errors: list[tuple[str, str | None]] = field(default_factory=list)
+    # Faults of the recorder, after which something may be missing here.
+    problems: list[str] = field(default_factory=list)
+    rows: list[Rows] = field(default_factory=list)
+    # The scripts' own classes and functions: for each name its pickle, then the files it needs.
+    definitions: dict[str, list[Path]] = field(default_factory=dict)
+    # The working folder and the import path of the processes that used models.
+    process: dict[str, Any] | None = None
+
+
+def _array(files: dict[str, Path], name: str) -> Array | None:
+    return np.load(files[name], allow_pickle=False) if name in files else None

@@ -1,0 +1,223 @@
+"""How the data that reaches a recorded model differs between the sides."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from boostdrift.comparison.cases.recorded import Column, Inputs, PredictCall
+from boostdrift.comparison.findings import InputChanges
+from boostdrift.support.archive import Array
+from boostdrift.support.lists import some
+
+# Where some columns changed, those left must tell at least this share of the rows apart.
+DISTINCT_SHARE = 0.9
+# A target that changes from row to row this often does not have its order by chance.
+TARGET_CHANGES = 30
+
+
+class Fitted(Protocol):
+    @property
+    def inputs(self) -> Inputs: ...
+    @property
+    def classes(self) -> list[Any] | None: ...
+    @property
+    def target(self) -> Array | None: ...
+    @property
+    def weights(self) -> Array | None: ...
+    @property
+    def queries(self) -> Array | None: ...
+    @property
+    def calls(self) -> list[PredictCall]: ...
+
+
+def input_changes(old: Fitted, new: Fitted) -> InputChanges | None:
+    """None if the training data is the same. Rows in another order are no change of values."""
+    pairs = pair_rows(old, new)
+    moved = pairs is not None and not np.array_equal(pairs, np.arange(len(pairs)))
+    others = []
+    if old.inputs.rows == new.inputs.rows:
+        order = pairs if moved else None
+        same = {
+            "target": old.classes == new.classes and _equal(old.target, _at(new.target, order)),
+            "weights": _equal(old.weights, _at(new.weights, order)),
+            "queries": _equal(_firsts(old.queries), _firsts(_at(new.queries, order))),
+            "row order": not moved,
+        }
+        others = [name for name, is_same in same.items() if not is_same]
+    return _changes(old.inputs, new.inputs, moved, others)
+
+
+def pair_rows(old: Fitted, new: Fitted) -> Array | None:
+    """Each old row's position on the new side, or None unless both sides hold the same rows."""
+    before, after = old.inputs, new.inputs
+    if before.rows != after.rows or not before.rows:
+        return None
+    shared = _shared(before, after)
+    kept = [(a, b) for a, b in shared if a.unordered_digest == b.unordered_digest]
+    targets = _target_keys(old.target), _target_keys(new.target)
+    target_kept = _match(*targets) is not None
+    in_place = all(a.digest == b.digest for a, b in kept)
+    in_place = in_place and (not target_kept or _equal(*targets))
+    positions = np.arange(before.rows)
+    if len(kept) == len(before.columns) == len(after.columns):
+        if in_place:
+            return positions
+        whole = (
+            _keys(before.row_hashes, targets[0], target_kept),
+            _keys(after.row_hashes, targets[1], target_kept),
+        )
+        if (pairs := _match(*whole)) is not None:
+            return pairs
+    old_keys, new_keys = before.keys, after.keys
+    names = [a.name for a, _ in kept if a.name in old_keys and a.name in new_keys]
+    cells = [
+        _keys(_combined([keys[name] for name in names]), target, target_kept)
+        for keys, target in zip((old_keys, new_keys), targets, strict=True)
+    ]
+    if _tells_apart(cells[0]) and (pairs := _match(*cells)) is not None:
+        return pairs
+    if before.labels is not None and after.labels is not None:
+        labels = [
+            _keys(side.labels, key, True) for side, key in zip((before, after), cells, strict=True)
+        ]
+        return (
+            _match(*labels)
+            if _tells_apart(before.labels)
+            else (positions if in_place and _equal(*labels) else None)
+        )
+    return positions if in_place and _is_irregular(cells[0]) else None
+
+
+def prediction_inputs_changed(old: Fitted, new: Fitted) -> str | None:
+    """A sentence, if the rows to predict changed in a way that the training data did not."""
+    in_training = _aspects(input_changes(old, new))
+    old_calls, new_calls = ([call for call in side.calls if call.inputs] for side in (old, new))
+    if len(old_calls) != len(new_calls):
+        return (
+            "The number of times that the command asks this model to predict went from "
+            f"{len(old_calls)} to {len(new_calls)}."
+        )
+    for before, after in zip(old_calls, new_calls, strict=True):
+        assert before.inputs and after.inputs
+        found = _aspects(_changes(before.inputs, after.inputs, "row order" in in_training, []))
+        phrases = []
+        for aspect, names in found.items():
+            if aspect not in in_training or names - in_training[aspect]:
+                columns = some(sorted(names - in_training.get(aspect, set())))
+                phrases.append(f"{aspect} ({columns})" if columns else aspect)
+        if phrases:
+            return (
+                f"The rows given to `{after.method}` differ in a way that the training data does "
+                f"not: {', '.join(phrases)}."
+            )
+    return None
+
+
+def _changes(old: Inputs, new: Inputs, moved: bool, others: list[str]) -> InputChanges | None:
+    shared = _shared(old, new)
+    names = {a.name for a, _ in shared}
+    digest = "unordered_digest" if moved else "digest"
+    changes = InputChanges(
+        rows=(old.rows, new.rows),
+        columns=(old.width, new.width),
+        lost=[column.name for column in old.columns if column.name not in names],
+        gained=[column.name for column in new.columns if column.name not in names],
+        reordered=[a.name for a, _ in shared] != [b.name for b in new.columns if b.name in names],
+        types={a.name: (a.type, b.type) for a, b in shared if a.type != b.type},
+        gaps={a.name: (a.gaps, b.gaps) for a, b in shared if a.gaps != b.gaps},
+        # With another number of rows every column would be listed, which says nothing more.
+        values=[
+            a.name
+            for a, b in shared
+            if old.rows == new.rows and getattr(a, digest) != getattr(b, digest)
+        ],
+        others=others,
+    )
+    return None if changes == InputChanges((old.rows,) * 2, (old.width,) * 2) else changes
+
+
+def _aspects(changes: InputChanges | None) -> dict[str, set[str]]:
+    """Each way in which two tables differ, with the columns that it concerns."""
+    if changes is None:
+        return {}
+    by_column = {
+        "lost columns": set(changes.lost),
+        "new columns": set(changes.gained),
+        "missing values": set(changes.gaps),
+        "values": set(changes.values),
+    }
+    # Another type with the same values shows in the predictions, if it matters.
+    whole = {
+        "the number of rows": changes.rows[0] != changes.rows[1],
+        "the order of the columns": changes.reordered,
+        "row order": "row order" in changes.others,
+    }
+    return {name: columns for name, columns in by_column.items() if columns} | {
+        name: set() for name, differs in whole.items() if differs
+    }
+
+
+def _shared(old: Inputs, new: Inputs) -> list[tuple[Column, Column]]:
+    by_name = {column.name: column for column in new.columns}
+    return [(column, by_name[column.name]) for column in old.columns if column.name in by_name]
+
+
+def _equal(old: Array | None, new: Array | None) -> bool:
+    if old is None or new is None:
+        return old is new
+    return np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
+
+
+def _at(values: Array | None, order: Array | None) -> Array | None:
+    return values if values is None or order is None else values[order]
+
+
+def _firsts(codes: Array | None) -> Array | None:
+    """The first row of each row's query, which does not depend on how queries are numbered."""
+    if codes is None:
+        return None
+    _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def _target_keys(target: Array | None) -> Array | None:
+    if target is None:
+        return None
+    columns = (target.reshape(len(target), -1).astype(np.float64) + 0.0).T
+    return _combined([np.ascontiguousarray(column).view(np.uint64) for column in columns])
+
+
+def _combined(columns: list[Array]) -> Array | None:
+    from boostdrift_recorder.data.hashes import mixed
+
+    key = None
+    for column in columns:
+        key = mixed(column.astype(np.uint64) + (np.uint64(0) if key is None else key))
+    return key
+
+
+def _keys(first: Array | None, second: Array | None, use_second: bool) -> Array | None:
+    return _combined([key for key in (first, second if use_second else None) if key is not None])
+
+
+def _match(old: Array | None, new: Array | None) -> Array | None:
+    """Pairs equal keys, and rows with one key in their order. None if the keys differ."""
+    if old is None or new is None:
+        return None
+    old_order, new_order = np.argsort(old, kind="stable"), np.argsort(new, kind="stable")
+    if not np.array_equal(old[old_order], new[new_order]):
+        return None
+    pairs = np.empty(len(old), dtype=np.int64)
+    pairs[old_order] = new_order
+    return pairs
+
+
+def _tells_apart(keys: Array | None) -> bool:
+    return keys is not None and len(np.unique(keys)) >= DISTINCT_SHARE * len(keys)
+
+
+def _is_irregular(keys: Array | None) -> bool:
+    """Other rows could have the same keys if these were sorted, but not if they are shuffled."""
+    if keys is None:
+        return False
+    return np.count_nonzero(keys[1:] != keys[:-1]) >= len(np.unique(keys)) + TARGET_CHANGES

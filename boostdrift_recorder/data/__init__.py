@@ -1,0 +1,1 @@
+"""Slices, summarises and stores tables of any library."""

@@ -1,0 +1,1 @@
+"""Describes, predicts with and fits again models of any library."""

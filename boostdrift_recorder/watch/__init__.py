@@ -1,0 +1,1 @@
+"""Hooks that run inside the command and write the recording."""

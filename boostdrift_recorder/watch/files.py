@@ -1,0 +1,167 @@
+"""Notes the files that the command reads and writes, and keeps it out of the user's checkout."""
+
+from __future__ import annotations
+
+import errno
+import os
+import threading
+from typing import Any, Callable
+
+from boostdrift_recorder.formats import model_format
+from boostdrift_recorder.watch.session import ENVIRONMENT, SETTINGS, context, from_top, log, within
+
+WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+CODE_SUFFIXES = (".py", ".pyc")
+RECENT_FILES = 8
+# Open files are looked for among this many descriptors.
+DESCRIPTORS = 256
+
+_RECORDER = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
+_HOME = os.path.realpath(os.path.expanduser("~"))
+_SYSTEM = (os.path.realpath(os.environ.get("TMPDIR") or "/tmp"), "/dev", "/proc", "/sys")
+_logged: set[tuple[str, bool]] = set()
+
+
+class _Recent(threading.local):
+    def __init__(self) -> None:
+        self.read: list[str] = []
+        self.written: list[str] = []
+        # Models that were pickled while no file was open, as by `pickle.dumps`.
+        self.unwritten: list[str] = []
+
+
+_recent = _Recent()
+
+
+def access(given: Any, writes: bool, replaces: bool = True, follow: bool = True) -> str | None:
+    """Notes one access and returns the whole path. `replaces` is False where old content stays."""
+    if not isinstance(given, (str, bytes, os.PathLike)):
+        return None
+    path = os.path.abspath(os.fsdecode(given))
+    ours = (SETTINGS["folder"], _RECORDER, *ENVIRONMENT)
+    if within(path, SETTINGS["folder"]) or (not writes and within(path, *ours)):
+        return None
+    folder, name = os.path.split(path)
+    real = os.path.realpath(path) if follow else os.path.join(os.path.realpath(folder), name)
+    in_copy = within(real, SETTINGS["top"])
+    if writes and not in_copy and within(real, SETTINGS["checkout"]) and not within(real, *ours):
+        raise PermissionError(
+            errno.EACCES,
+            "boostdrift runs this command in a scratch copy, and does not let it write to your own "
+            "checkout. Use a path relative to the project or to the script",
+            path,
+        )
+    if context.inside_ours or (not writes and path.endswith(CODE_SUFFIXES)):
+        return None
+    # The copy may link to large data, which is then a part of it.
+    if in_copy or (not writes and within(path, SETTINGS["top"])):
+        path = path if within(path, SETTINGS["top"]) else real
+        _log_once("file", from_top(path), writes, replaces)
+    elif not _is_exempt(real):
+        _log_once("outside", real, writes, replaces)
+    recent = _recent.written if writes else _recent.read
+    recent[:] = [path, *recent[: RECENT_FILES - 1]]
+    return path
+
+
+def model_pickled(key: str) -> None:
+    path = next((path for path in _recent.written[:1] if _is_open(path)), None)
+    if path is None:
+        _recent.unwritten[:] = [*_recent.unwritten[-RECENT_FILES:], key]
+    else:
+        model_written(key, path)
+
+
+def model_written(key: str, path: str) -> None:
+    log("saved", key=key, path=from_top(path))
+
+
+def file_being_loaded() -> str | None:
+    """The model file that is open now, or else the file last read, if it is a model file."""
+    candidates = [*filter(_is_open, _recent.read), *_recent.read[:1]]
+    return next((path for path in candidates if model_format(path)), None)
+
+
+def _opened(path: Any, _mode: Any, flags: int) -> None:
+    writes = bool(flags & WRITING_FLAGS)
+    only_writes = flags & (os.O_TRUNC | os.O_EXCL | os.O_WRONLY)
+    whole = access(path, writes, replaces=bool(only_writes))
+    if writes and whole is not None:
+        while _recent.unwritten:
+            model_written(_recent.unwritten.pop(), whole)
+
+
+def _changed(path: Any, folder_descriptor: Any = None) -> None:
+    # A path from a descriptor belongs to a larger step, such as `rmtree`, with an event of its own.
+    if folder_descriptor in (None, -1):
+        access(path, writes=True, follow=False)
+
+
+def _made_folder(path: Any, _mode: Any, folder_descriptor: Any) -> None:
+    if not os.path.isdir(path):
+        _changed(path, folder_descriptor)
+
+
+def _copied(source: Any, destination: Any) -> None:
+    if not isinstance(source, int) and not context.inside_ours:
+        paths = (os.path.abspath(os.fsdecode(path)) for path in (source, destination))
+        log("copied", paths=[from_top(path) for path in paths])
+
+
+def _renamed(source: Any, destination: Any, *descriptors: Any) -> None:
+    for path, descriptor in zip((source, destination), descriptors):
+        _changed(path, descriptor)
+    if not within(os.path.abspath(os.fsdecode(source)), SETTINGS["folder"], *ENVIRONMENT):
+        _copied(source, destination)
+
+
+def _connected(database: Any) -> None:
+    name = os.fsdecode(database)
+    path = name[len("file:") :].partition("?")[0] if name.startswith("file:") else name
+    if path not in ("", ":memory:") and "mode=memory" not in name:
+        # Whether it will write is not known, and reading the user's own database does no harm.
+        exists = os.path.exists(path)
+        in_checkout = within(os.path.realpath(path), SETTINGS["checkout"])
+        access(path, "mode=ro" not in name and not (exists and in_checkout), replaces=not exists)
+
+
+AUDITED: dict[str, Callable[..., Any]] = {
+    "open": _opened,
+    "os.mkdir": _made_folder,
+    "os.remove": _changed,
+    "os.rmdir": _changed,
+    "shutil.rmtree": _changed,
+    "os.rename": _renamed,
+    "shutil.copyfile": _copied,
+    "os.truncate": lambda path, _length: access(path, writes=True),
+    "os.symlink": lambda _source, path, descriptor: _changed(path, descriptor),
+    "os.link": lambda _source, path, _from, descriptor: _changed(path, descriptor),
+    "sqlite3.connect": _connected,
+}
+
+
+def _log_once(event: str, path: str, writes: bool, replaces: bool) -> None:
+    if (path, writes) not in _logged:
+        _logged.add((path, writes))
+        log(event, path=path, writes=writes, reads=not (writes and replaces))
+
+
+def _is_exempt(path: str) -> bool:
+    if within(path, SETTINGS["checkout"]):
+        return within(path, *ENVIRONMENT)
+    hidden = path.startswith(os.path.join(_HOME, "."))
+    return hidden or within(path, *_SYSTEM, *ENVIRONMENT, _RECORDER)
+
+
+def _is_open(path: str) -> bool:
+    try:
+        wanted = os.stat(path)
+    except OSError:
+        return False
+    for descriptor in range(3, DESCRIPTORS):
+        try:
+            if os.path.samestat(os.fstat(descriptor), wanted):
+                return True
+        except OSError:
+            continue
+    return False

@@ -1,0 +1,183 @@
+"""Records the outermost fit: the call before it runs, and the model once it has."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+import time
+from dataclasses import replace
+from typing import Any
+
+from boostdrift_recorder.data.rows import Arguments, take_arguments
+from boostdrift_recorder.data.tables import SAMPLE_ROWS, length, spread, take
+from boostdrift_recorder.models import changes, settings, structure
+from boostdrift_recorder.models.calls import Call
+from boostdrift_recorder.models.predictions import Features
+from boostdrift_recorder.watch import models, seeds, snapshots, uses
+from boostdrift_recorder.watch.matrices import why_not_stored
+from boostdrift_recorder.watch.session import context, describe, own_work, scope
+from boostdrift_recorder.watch.snapshots import TableNotes, built_matrices, store, unnoticed
+from boostdrift_recorder.watch.wrapping import unseen
+
+# More rows than the sample are predicted for a digest, if that takes at most this share of the fit.
+DIGEST_ROWS, DIGEST_SHARE = 100_000, 0.1
+
+
+@unseen
+def fit_estimator(fit: Any, estimator: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+    if context.inside:
+        return fit(*args, **kwargs)
+    call = None
+    with own_work("reading a call of fit"):
+        if structure.predicts(estimator, is_fitted=False):
+            call = Call.of(estimator, fit, args, kwargs)
+    if call is None:
+        return uses.transform(fit, estimator, name, *args, **kwargs)
+    has_target = call.arguments.get(call.target_name or "") is not None
+    # A team's class that takes no target is a trainer, and the fits inside it are the models.
+    if call.table_name not in call.arguments or (
+        not has_target and structure.library(structure.final_model(estimator)) == "other"
+    ):
+        return fit(*args, **kwargs)
+    return _record(call, fit, args, kwargs)
+
+
+@unseen
+def train(function: Any, library: str, /, *args: Any, **kwargs: Any) -> Any:
+    call = None
+    if not context.inside:
+        with own_work("reading a call of train"):
+            call = Call.of(library, function, args, kwargs)
+    if call is None or call.table_name not in call.arguments:
+        return function(*args, **kwargs)
+    return _record(call, function, args, kwargs)
+
+
+@unseen
+def _record(call: Call, function: Any, args: tuple[Any, ...], kwargs: Arguments) -> Any:
+    fit = None
+    with own_work("storing a fit"):
+        fit = _Fit(call)
+    started = time.perf_counter()
+    with scope() as running:
+        result = function(*args, **kwargs)
+    seconds = time.perf_counter() - started
+    if fit is not None:
+        with own_work("describing a fitted model"), unnoticed():
+            fit.finish(result if call.is_native else call.subject, seconds, running.warnings)
+    return result
+
+
+class _Fit:
+    def __init__(self, call: Call) -> None:
+        self.call, self.fields = call, models.position()
+        generators = seeds.generator_states()
+        self.why_not: str | None = None
+        self.notes: TableNotes | None = None
+        self.values: dict[str, Any] = {}
+        with unnoticed():
+            snapshots.note_definitions()
+            table = call.arguments[call.table_name]
+            stored = self._store(generators, table)
+            self._read(table, stored)
+
+    def _store(self, generators: dict[str, Any], table: Any) -> Any:
+        """Returns the stored table, if it could be stored."""
+        call, built = self.call, built_matrices.get(table)
+        if built is not None and built.matrix.library == "xgboost" and not built.why_not_stored:
+            # These two are properties, which the script may have set since.
+            given = {name: getattr(table, name) for name in ("feature_names", "feature_types")}
+            built.update({name: value for name, value in given.items() if value is not None})
+        if built is not None and built.why_not_stored:
+            self.why_not = built.why_not_stored
+            return None
+        configs = {
+            name: sys.modules[name].get_config()
+            for name in ("sklearn", "xgboost")
+            if name in sys.modules
+        }
+        configs.get("xgboost", {}).pop("nthread", None)
+        try:
+            arguments = {name: store.keep(value) for name, value in call.arguments.items()}
+            whole = {"generators": generators, "configs": configs}
+            stored = store.keep(
+                {**whole, "call": replace(call, arguments=arguments)}, own_file=True
+            )
+        except Exception as error:
+            self.why_not = why_not_stored(error)
+            return None
+        self.fields.update(
+            call=stored.content, files=sorted(stored.files), process=snapshots.process_state()
+        )
+        return arguments[call.table_name]
+
+    def _read(self, table: Any, stored: Any) -> None:
+        built = built_matrices.get(table)
+        if built is not None:
+            self.notes, arguments = built.notes, built.given
+            target = arguments.get("label")
+            table = range(self.notes.inputs["rows"]) if self.notes else None
+        else:
+            _, target, arguments = self.call.data()
+            self.notes = None if length(table) is None else TableNotes.of(table, stored)
+        if self.notes is None:
+            self.why_not = self.why_not or "It was not fitted on a table in memory."
+            return
+        self.values = snapshots.row_values(table, target, arguments)
+        self.options = {**Features.of(None, arguments).options, "data": range(length(table) or 0)}
+        self.sample = self._features(self.notes.sample, SAMPLE_ROWS)
+        self.fields.update(
+            inputs=self.notes.inputs,
+            segments=self.notes.segments,
+            rows=snapshots.keep_rows(self.sample),
+        )
+
+    def _features(self, sample: Any, most: int) -> Features:
+        options = take_arguments(self.options, "data", spread(len(self.options["data"]), most))
+        del options["data"]
+        return Features(sample, options)
+
+    def finish(self, model: Any, seconds: float, warnings: list[str]) -> None:
+        if not structure.predicts(model):
+            return
+        predictor = changes.with_winner_fitted(self.call, model)
+        fields = {**self.fields, **models.describe_model(predictor)}
+        fields.update(
+            class_name=structure.class_name(model),
+            search=settings.search_outcome(model),
+            fit_seconds=seconds,
+            warnings=list(dict.fromkeys(warnings)),
+        )
+        if self.call.is_native:
+            params = changes.native_params(self.call)
+            custom = self.call.arguments.get("obj") or self.call.arguments.get("fobj")
+            fields["params"] = settings.given_params(
+                {**params, **({"objective": custom} if custom else {})}
+            )
+        arrays = {}
+        if self.notes is not None:
+            arrays = {
+                **self.values,
+                "target": models.coded(self.values["target"], fields["classes"]),
+            }
+            try:
+                started = time.perf_counter()
+                arrays["predictions"] = models.extra_predictions(
+                    predictor, self.sample, fields["classes"]
+                )
+                fields["digest"] = self._digest(predictor, fields, time.perf_counter() - started)
+            except Exception as error:
+                self.why_not = f"It could not predict its own training rows ({describe(error)})."
+        models.add(model, {**fields, "why_not": self.why_not}, arrays)
+
+    def _digest(self, model: Any, fields: dict[str, Any], sample_seconds: float) -> str | None:
+        table = self.call.arguments[self.call.table_name]
+        count = 0 if built_matrices.get(table) else min(length(table) or 0, DIGEST_ROWS)
+        cheap = sample_seconds * count / SAMPLE_ROWS <= DIGEST_SHARE * fields["fit_seconds"]
+        # A team's own steps may have changed the table in place during the fit.
+        if count <= SAMPLE_ROWS or not cheap or models.has_own_code(model):
+            return None
+        more = self._features(take(table, spread(length(table) or 0, count)), count)
+        return hashlib.sha1(
+            models.extra_predictions(model, more, fields["classes"]).tobytes()
+        ).hexdigest()

@@ -1,0 +1,51 @@
+"""Which functions and methods of each library are watched."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from boostdrift_recorder.watch import fits, matrices, uses
+from boostdrift_recorder.watch.session import scope
+from boostdrift_recorder.watch.wrapping import unseen, watch_methods, wrap
+
+PREDICTING = (
+    "predict", "predict_proba", "predict_log_proba", "decision_function", "inplace_predict",
+)  # fmt: skip
+HANDLERS = {
+    "fit": fits.fit_estimator,
+    **dict.fromkeys(("fit_transform", "fit_predict", "transform"), uses.transform),
+    **dict.fromkeys(("partial_fit", "update"), uses.fit_in_steps),
+    **dict.fromkeys(PREDICTING, uses.predict),
+    "save_model": uses.save_model,
+    "load_model": uses.load_model,
+}
+OBSERVERS = {
+    "__reduce_ex__": uses.pickled,
+    "save_raw": uses.pickled,
+    "__setstate__": uses.unpickled,
+}
+
+
+def watch(module: Any) -> None:
+    library, _, part = module.__name__.partition(".")
+    if library == "sklearn":
+        watch_methods(module.BaseEstimator, HANDLERS, OBSERVERS)
+    elif library == "catboost":
+        watch_methods(module.CatBoost, HANDLERS, OBSERVERS)
+        matrices.watch(library, module.Pool)
+    elif part in ("core", "basic"):
+        watch_methods(module.Booster, HANDLERS, OBSERVERS)
+        wrap(module.Booster, "__init__", uses.create_booster)
+        for name in ("DMatrix", "QuantileDMatrix", "Dataset"):
+            if hasattr(module, name):
+                matrices.watch(library, getattr(module, name))
+    else:
+        wrap(module, "train", fits.train, library)
+        wrap(module, "cv", _unrecorded)
+
+
+@unseen
+def _unrecorded(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The folds of a library's own `cv` are not models that the command keeps."""
+    with scope():
+        return function(*args, **kwargs)

@@ -1,0 +1,130 @@
+"""The models that this process has recorded, and the line that each gets in the recording."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import os
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from boostdrift_recorder.data.hashes import cell_hashes
+from boostdrift_recorder.data.tables import length, package, take
+from boostdrift_recorder.models import predictions, settings, structure
+from boostdrift_recorder.models.predictions import Features
+from boostdrift_recorder.watch import session
+from boostdrift_recorder.watch.session import Registry, context, log
+from boostdrift_recorder.watch.snapshots import store
+
+KINDS = ("classifier", "regressor", "ranker")
+
+
+@dataclass
+class Known:
+    key: str
+    calls: int = 0
+
+
+known = Registry()
+_numbers = itertools.count()
+
+
+def position() -> dict[str, Any]:
+    """Where in the code this is, and when among the command's other fits."""
+    return {
+        "callers": session.callers(),
+        "order": [*context.task, time.monotonic_ns()],
+        "pooled": context.pooled,
+        "process_started": context.process_started,
+    }
+
+
+def describe_model(model: Any) -> dict[str, Any]:
+    final = structure.final_model(model)
+    kind, classes = structure.estimator_type(final), predictions.classes_of(model)
+    if structure.library(final) == "other" and kind is None:
+        kind = "regressor" if classes is None else "classifier"
+    return {
+        "class_name": structure.class_name(model),
+        "estimator_name": type(final).__name__,
+        "library": structure.library(final),
+        "kind": kind if kind in KINDS else None,
+        "params": settings.given_params(structure.own_params(final)),
+        "objective": predictions.objective(final) or None,
+        "settings": settings.effective_settings(model),
+        "classes": classes,
+        "gives_probabilities": classes is not None and predictions.gives_probabilities(model),
+        "best_iteration": settings.best_iteration(model),
+    }
+
+
+def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Known:
+    entry = Known(f"{os.getpid()}-{session.process_started}-{next(_numbers)}")
+    files = {name: store.put_array(array) for name, array in arrays.items() if array is not None}
+    log("model", key=entry.key, arrays=files, **fields)
+    # The script may go on with a search's winner, a pipeline's last step or the booster alone.
+    parts = [part for _, part in structure.chain(model)]
+    for part in (*parts, structure.booster_of(parts[-1])):
+        if part is not None:
+            known.set(part, entry)
+    return entry
+
+
+def coded(target: Any, classes: list[Any] | None) -> Any:
+    """The target as class codes or as floats, or None if it is neither."""
+    import numpy as np
+
+    if target is None:
+        return None
+    if target.dtype.names and len(target.dtype.names) == 2:
+        # scikit-survival's target says whether the event happened, and when.
+        happened, times = (target[name] for name in target.dtype.names)
+        return np.where(happened, times, -times).astype(np.float64)
+    if target.ndim == 2 and target.shape[1] == 1:
+        target = target.ravel()
+    if classes is not None and target.ndim == 1:
+        # Equal values have equal hashes, whichever types the target and the classes have.
+        wanted = cell_hashes(np.array(classes, dtype=object))
+        hashes, order = cell_hashes(target), np.argsort(wanted)
+        places = order[np.searchsorted(wanted[order], hashes).clip(max=len(wanted) - 1)]
+        if (wanted[places] == hashes).all():
+            return places.astype(np.min_scalar_type(len(classes)))
+    try:
+        return target.astype(np.float64)
+    except (TypeError, ValueError):
+        return None
+
+
+def has_own_code(model: Any) -> bool:
+    libraries = ("sklearn", *structure.BOOSTING_LIBRARIES)
+    return any(
+        package(part) not in libraries or type(part).__name__ == "FunctionTransformer"
+        for part in structure.estimators_in(model)
+    )
+
+
+def extra_predictions(model: Any, features: Features, classes: list[Any] | None) -> Any:
+    """Predicts with copies, because predicting may change a model or the rows."""
+    import numpy as np
+
+    rows = take(features.table, np.arange(length(features.table) or 0))
+    return predictions.predict(_stand_in(model), Features(rows, features.options), classes)
+
+
+def _stand_in(model: Any) -> Any:
+    final = structure.final_model(model)
+    # Trees take the most memory, and predicting leaves them as they are.
+    shared = {id(final): final}
+    if structure.library(final) not in structure.BOOSTING_LIBRARIES:
+        trees = getattr(final, "estimators_", ())
+        shared = {id(tree): tree for tree in trees if hasattr(tree, "tree_")}
+    try:
+        copied = copy.deepcopy(model, shared)
+    except Exception:
+        return model
+    last = structure.final_model(copied)
+    if last is not final and getattr(last, "n_jobs", None) not in (None, 1):
+        # A forest's threads add up their trees in the order in which they finish.
+        last.n_jobs = 1
+    return copied

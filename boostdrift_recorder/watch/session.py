@@ -1,0 +1,150 @@
+"""Where this process records, and what each of its threads is in the middle of."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+import time
+import weakref
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any, Iterator
+
+SETTINGS: dict[str, Any] = json.loads(os.environ.get("BOOSTDRIFT_RECORD", "{}"))
+NOTEBOOK_VARIABLE = "BOOSTDRIFT_NOTEBOOK"
+STARTED_IN = os.getcwd()
+ENVIRONMENT = tuple({os.path.realpath(path) for path in (sys.prefix, sys.base_prefix)})
+
+
+class Scope:
+    """A fit or a prediction under way. Whatever happens inside it is a part of it."""
+
+    def __init__(self, is_ours: bool = False) -> None:
+        # The recorder's own work is not the command's doing.
+        self.is_ours = is_ours
+        self.is_open = True
+        self.warnings: list[str] = []
+
+
+class Context(threading.local):
+    def __init__(self) -> None:
+        self.scope: Scope | None
+        # The project's frames that led to this thread or task, from the innermost.
+        self.callers: list[list[Any]]
+        self.scope, self.callers = inherited.get(threading.current_thread(), (None, []))
+        # Inside a task of joblib's: when the loop began, and the task's place in it.
+        self.task: list[int] = []
+        # When the process began that this thread or task works for.
+        self.process_started = process_started
+        # Whether chance decides the order of this thread's fits among those of others.
+        self.pooled = threading.current_thread() is not threading.main_thread() or (
+            "--multiprocessing-fork" in sys.argv
+        )
+
+    @property
+    def inside(self) -> bool:
+        return self.scope is not None and self.scope.is_open
+
+    @property
+    def inside_ours(self) -> bool:
+        return self.scope is not None and self.scope.is_open and self.scope.is_ours
+
+
+class Registry:
+    """Notes on the command's objects, which must not be changed, hashed or kept alive."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, tuple[Any, Any]] = {}
+
+    def get(self, item: Any, default: Any = None) -> Any:
+        entry = self._entries.get(id(item))
+        return entry[1] if entry is not None and entry[0]() is item else default
+
+    def set(self, item: Any, note: Any) -> None:
+        key, entries = id(item), self._entries
+        entries[key] = weakref.ref(item, lambda _: entries.pop(key, None)), note
+
+
+inherited = Registry()
+process_started = time.monotonic_ns()
+context = Context()
+
+
+@contextmanager
+def scope(is_ours: bool = False) -> Iterator[Scope]:
+    outer, inner = context.scope, Scope(is_ours)
+    context.scope = inner
+    try:
+        yield inner
+    finally:
+        context.scope, inner.is_open = outer, False
+
+
+@contextmanager
+def own_work(doing: str) -> Iterator[None]:
+    """A fault in here is written down, and the command goes on."""
+    with scope(is_ours=True):
+        try:
+            yield
+        except Exception as error:
+            log("problem", text=f"The recorder failed while {doing}: {describe(error)}")
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".strip().rstrip(":")
+
+
+def log(event: str, **fields: Any) -> None:
+    """Appends a line in one write, so that processes can share the file and a crash loses none."""
+    line = (json.dumps({"event": event, **fields}) + "\n").encode()
+    try:
+        with open(os.path.join(SETTINGS["folder"], "events.jsonl"), "ab", buffering=0) as file:
+            file.write(line)
+    except OSError:
+        # A full disk may still have room for an empty file.
+        with suppress(OSError):
+            open(os.path.join(SETTINGS["folder"], "incomplete"), "wb").close()
+
+
+def within(path: str, *folders: str) -> bool:
+    return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
+
+
+def from_top(path: str) -> str:
+    """The path from the top of the scratch copy, or the whole path if it lies elsewhere."""
+    return os.path.relpath(path, SETTINGS["top"]) if within(path, SETTINGS["top"]) else path
+
+
+def project_frame(frame: Any, line: int) -> list[Any] | None:
+    """The frame's file, line and function, if its code is the project's own."""
+    code = frame.f_code
+    file = _project_file(code.co_filename)
+    if file is None and frame.f_globals.get("__name__") == "__main__":
+        if "ipykernel_" in code.co_filename or code.co_filename.startswith("<ipython-input"):
+            file = os.environ.get(NOTEBOOK_VARIABLE, "notebook")
+        elif code.co_filename in ("<string>", "<stdin>") and frame.f_back is None:
+            file = "command"
+    return None if file is None else [file, line, code.co_name]
+
+
+def callers() -> list[list[Any]]:
+    """The project's frames that led here, from the innermost."""
+    found = []
+    frame: Any = sys._getframe(1)
+    while frame is not None:
+        # Frames beyond the start of a task depend on which thread or process runs it.
+        if frame.f_code.co_name == "_run_task" and context.task:
+            break
+        found.append(project_frame(frame, frame.f_lineno))
+        frame = frame.f_back
+    return [entry for entry in found if entry is not None] + context.callers
+
+
+@lru_cache(maxsize=None)
+def _project_file(filename: str) -> str | None:
+    path = os.path.realpath(os.path.join(STARTED_IN, filename))
+    if filename.startswith("<") or not within(path, SETTINGS["top"]):
+        return None
+    return None if within(path, *ENVIRONMENT) or "site-packages" in path else from_top(path)

@@ -1,0 +1,199 @@
+"""Records what the command does with a model: predicting, saving and loading."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from boostdrift_recorder.data.hashes import mixed, row_hashes
+from boostdrift_recorder.data.rows import OFFSETS, Arguments
+from boostdrift_recorder.data.tables import SAMPLE_ROWS, as_array, is_sparse, length, spread, take
+from boostdrift_recorder.models import structure
+from boostdrift_recorder.models.predictions import Features
+from boostdrift_recorder.watch import files, models, snapshots
+from boostdrift_recorder.watch.session import Registry, context, from_top, log, own_work, scope
+from boostdrift_recorder.watch.snapshots import built_matrices, store, unnoticed
+from boostdrift_recorder.watch.wrapping import unseen
+
+# A model's later calls leave only a digest of their output, as a loop may predict row by row.
+DETAILED_CALLS = 20
+OUTPUT_CELLS = 100_000
+# Each class of transformer leaves this many tables, on which a saved one can be tried.
+TRANSFORMER_TABLES = 10
+TABLE_NAMES = ("X", "data", "x", "raw_documents", "y")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model came from that no recorded fit made. It is recorded once it predicts."""
+
+    loaded_from: str | None
+    why_not: str
+
+
+_origins, _seen_transformers = Registry(), Registry()
+_transformer_tables: dict[str, int] = {}
+
+
+@unseen
+def predict(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+    entry, origin = models.known.get(model), _origins.get(model)
+    if context.inside or (entry is None and origin is None):
+        return method(*args, **kwargs)
+    table, inputs = _first(args, kwargs), None
+    with own_work("reading the rows of a prediction"):
+        if origin is not None:
+            _origins.set(model, None)
+            entry = _adopt(model, origin, table)
+        if entry is not None and entry.calls < DETAILED_CALLS:
+            inputs = _inputs(table)
+    with scope():
+        output = method(*args, **kwargs)
+    if entry is not None:
+        with own_work("noting a prediction"):
+            entry.calls += 1
+            log("call", key=entry.key, method=name, inputs=inputs, **_output(output, entry.calls))
+    return output
+
+
+@unseen
+def transform(method: Any, estimator: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """Fits inside a transformer are parts of it. Its rows are kept, in case it is saved."""
+    is_trainer = (
+        not hasattr(type(estimator), "transform") and structure.library(estimator) == "other"
+    )
+    if context.inside or is_trainer:
+        return method(*args, **kwargs)
+    if not _seen_transformers.get(estimator):
+        with own_work("reading a transformer's rows"):
+            _seen_transformers.set(estimator, True)
+            class_name = structure.class_name(estimator)
+            _transformer_tables[class_name] = _transformer_tables.get(class_name, 0) + 1
+            if _transformer_tables[class_name] <= TRANSFORMER_TABLES:
+                with unnoticed():
+                    snapshots.note_definitions()
+                    rows = snapshots.keep_rows(Features(_first(args, kwargs)))
+                log("transformer", class_name=class_name, rows=rows)
+    with scope():
+        return method(*args, **kwargs)
+
+
+@unseen
+def fit_in_steps(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
+    if context.inside or (name == "update" and not structure.is_booster(model)):
+        return method(*args, **kwargs)
+    if models.known.get(model) is None:
+        _origins.set(model, Origin(None, f"It was fitted step by step, with `{name}`."))
+    with scope():
+        return method(*args, **kwargs)
+
+
+@unseen
+def save_model(method: Any, model: Any, _name: str, /, *args: Any, **kwargs: Any) -> Any:
+    # The libraries write these files in C++, where no audit hook sees it.
+    is_native = structure.library(model) in structure.BOOSTING_LIBRARIES
+    path = files.access(_path(args, kwargs), writes=True) if is_native else None
+    result = method(*args, **kwargs)
+    if path is not None and models.known.get(model) is not None:
+        files.model_written(models.known.get(model).key, path)
+    return result
+
+
+@unseen
+def load_model(method: Any, model: Any, _name: str, /, *args: Any, **kwargs: Any) -> Any:
+    if context.inside or structure.library(model) not in structure.BOOSTING_LIBRARIES:
+        return method(*args, **kwargs)
+    path = files.access(_path(args, kwargs), writes=False)
+    with scope():
+        result = method(*args, **kwargs)
+    with own_work("following a loaded model"):
+        _note_loaded(model, path or files.file_being_loaded())
+    return result
+
+
+@unseen
+def create_booster(init: Any, booster: Any, /, *args: Any, **kwargs: Any) -> Any:
+    source = kwargs.get("model_file", args[2] if len(args) > 2 else kwargs.get("model_str"))
+    if context.inside or source is None or structure.is_booster(source):
+        return init(booster, *args, **kwargs)
+    path = None if "model_str" in kwargs else files.access(source, writes=False)
+    with scope():
+        init(booster, *args, **kwargs)
+    with own_work("following a loaded model"):
+        _note_loaded(booster, path or files.file_being_loaded())
+    return None
+
+
+def pickled(model: Any) -> None:
+    entry = models.known.get(model)
+    if entry is not None:
+        snapshots.note_definitions()
+        files.model_pickled(entry.key)
+
+
+def unpickled(model: Any) -> None:
+    _note_loaded(model, files.file_being_loaded())
+
+
+def _note_loaded(model: Any, path: str | None) -> None:
+    if path is not None:
+        _origins.set(model, Origin(from_top(path), "It was loaded from a file, not fitted."))
+
+
+def _adopt(model: Any, origin: Origin, table: Any) -> models.Known | None:
+    """The rows of its first prediction take the place of training rows."""
+    if not structure.is_booster(model) and not structure.predicts(model):
+        return None
+    with unnoticed():
+        snapshots.note_definitions()
+        fields = {**models.position(), **models.describe_model(model)}
+        built, arrays = built_matrices.get(table), {}
+        notes = built.notes if built else length(table) and snapshots.TableNotes.of(table, None)
+        if notes:
+            options = Features.of(None, built.given if built else {}).options
+            # Offsets belong to all the rows, and these are a sample.
+            sample = Features(notes.sample, {k: v for k, v in options.items() if k not in OFFSETS})
+            fields.update(inputs=notes.inputs, rows=snapshots.keep_rows(sample))
+            # If this fails, the command's own call is about to fail too.
+            with suppress(Exception):
+                arrays["predictions"] = models.extra_predictions(model, sample, fields["classes"])
+        return models.add(model, {**fields, **vars(origin)}, arrays)
+
+
+def _first(args: tuple[Any, ...], kwargs: Arguments) -> Any:
+    return args[0] if args else next((kwargs[n] for n in TABLE_NAMES if n in kwargs), None)
+
+
+def _path(args: tuple[Any, ...], kwargs: Arguments) -> Any:
+    path = args[0] if args else kwargs.get("fname", kwargs.get("filename"))
+    return path if isinstance(path, (str, os.PathLike)) else None
+
+
+def _inputs(table: Any) -> dict[str, Any] | None:
+    built = built_matrices.get(table)
+    if built is not None:
+        return built.notes.inputs if built.notes else None
+    with unnoticed():
+        return snapshots.describe_inputs(table, for_pairing=False) if length(table) else None
+
+
+def _output(output: Any, number: int) -> dict[str, Any]:
+    import numpy as np
+
+    parts = output if isinstance(output, (list, tuple)) and output else [output]
+    if parts is not output or length(parts[0]) is None:
+        parts = [output if length(output) is not None else np.atleast_1d(output)]
+    hashes = np.concatenate([row_hashes(part) for part in parts])
+    digest = f"{int(mixed(hashes + np.arange(len(hashes), dtype=np.uint64)).sum()):x}"
+    if number > DETAILED_CALLS:
+        return {"digest": digest}
+    if is_sparse(parts[0]) or not len(hashes):
+        return {"digest": digest, "arrays": {}}
+    array = as_array(parts[0]) if len(parts) == 1 else np.column_stack(parts)
+    most = min(SAMPLE_ROWS, max(1, OUTPUT_CELLS * len(array) // max(array.size, 1)))
+    array = take(array, spread(len(array), most))
+    if array.dtype.hasobject:
+        array = array.astype(str)
+    return {"digest": digest, "arrays": {"output": store.put_array(array)}}
