@@ -1,7 +1,8 @@
-"""params.yaml as DVC reads it, and errors that point into it."""
+"""A settings file as DVC reads it, and errors that point into it."""
 
 import re
-from collections.abc import Sequence
+import reprlib
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -9,12 +10,17 @@ from typing import Any, TypeVar, cast
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode
 
+from boostdrift.settings.bounded_yaml import load_yaml
 from boostdrift.settings.rules import KeyProblem
 from boostdrift.support.errors import UserError, nearest
 
 Place = tuple[Any, ...]
 T = TypeVar("T")
+_REPR = reprlib.Repr()
+_REPR.maxstring, _REPR.maxlevel = 100, 2
+_short = _REPR.repr
 
 
 class Document:
@@ -27,8 +33,7 @@ class Document:
             )
         try:
             self.text = path.read_text(encoding="utf-8-sig")
-            # YAML 1.2, as in DVC: 1e-3 is a number and `no` is text.
-            self.content = YAML(typ="safe").load(self.text)
+            self.content = load_yaml(self.text)
         except UnicodeDecodeError:
             raise UserError(f"{label} is not UTF-8. Save it again as UTF-8.") from None
         except YAMLError as error:
@@ -39,26 +44,32 @@ class Document:
         for depth in range(len(place) + 1):
             node = {} if node is None else node
             if not isinstance(node, dict):
-                raise self.error([place[:depth]], f"must be a mapping, got {node!r}")
+                raise self.error([place[:depth]], f"must be a mapping, got {_short(node)}")
             if depth < len(place):
                 node = node.get(place[depth])
         return dict(node)
 
     def check(self, kind: type[T], given: object, origins: Sequence[Place]) -> T:
-        try:
-            checked: T = _validator(cast(Any, kind)).validate_python(given)
-        except ValidationError as error:
-            place, message = _describe(error.errors()[0])
-            raise self.error([(*origin, *place) for origin in origins], message) from None
-        return checked
+        def error(place: Place, message: str) -> UserError:
+            return self.error([(*origin, *place) for origin in origins], message)
+
+        return validate(kind, given, error)
 
     def error(self, candidates: Sequence[Place], message: str) -> UserError:
         """An error at the candidate place of which the file holds the most."""
-        tree = YAML().load(self.text)
+        tree = YAML(typ="safe").compose(self.text)
         found = [(*_follow(tree, place), place) for place in candidates]
         _, line, place = min(found, key=lambda entry: entry[0])
         where = f"{self.label}, line {line}" if line else self.label
         return UserError(f"{where}: {'.'.join(map(str, place)) or 'the file'}: {message}")
+
+
+def validate(kind: type[T], given: object, error: Callable[[Place, str], UserError]) -> T:
+    try:
+        checked: T = _validator(cast(Any, kind)).validate_python(given)
+    except ValidationError as invalid:
+        raise error(*_describe(invalid.errors()[0])) from None
+    return checked
 
 
 def _problem(error: YAMLError, text: str) -> str:
@@ -66,7 +77,7 @@ def _problem(error: YAMLError, text: str) -> str:
     problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
     number = getattr(getattr(error, "problem_mark", None), "line", None)
     lines = [] if number is None else text.split("\n")[max(number - 1, 0) : number + 1]
-    return f"{problem}, near {chr(10).join(lines)!r}" if lines else problem
+    return f"{problem}, near {chr(10).join(x[:200] for x in lines)!r}" if lines else problem
 
 
 @cache
@@ -78,12 +89,17 @@ def _follow(node: Any, place: Place) -> tuple[int, int | None]:
     """How many keys of `place` the file lacks, and the line of the last that it has."""
     line = None
     for depth, key in enumerate(place):
-        if not isinstance(node, dict) or key not in node:
+        if (entry := _entries(node).get(str(key))) is None:
             return len(place) - depth, line
-        positions = node.lc.data or {}  # type: ignore[attr-defined]
-        line = positions[key][0] + 1 if key in positions else line
-        node = node[key]
+        line, node = entry
     return 0, line
+
+
+def _entries(node: Any) -> dict[str, tuple[int, Any]]:
+    """A mapping's lines and values by key, with those that `<<` merges into it."""
+    pairs = node.value if isinstance(node, MappingNode) else []
+    own = {str(key.value): (key.start_mark.line + 1, value) for key, value in pairs}
+    return (_entries(own["<<"][1]) if "<<" in own else {}) | own
 
 
 def _describe(problem: Any) -> tuple[Place, str]:
@@ -97,10 +113,13 @@ def _describe(problem: Any) -> tuple[Place, str]:
         case "missing":
             return place, "is required"
         case "literal_error" if place == ("format",):
-            return place, f"must be the number 1, got {given!r}. A newer boostdrift may know more."
+            return (
+                place,
+                f"must be the number 1, got {_short(given)}. A newer boostdrift may know more.",
+            )
         case "literal_error":
             choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
-            return place, f"{given!r} is not a choice. {nearest(given, choices)}"
+            return place, f"{_short(given)} is not a choice. {nearest(given, choices)}"
         case "dataclass_type" | "dict_type":
-            return place, f"must be a mapping, got {given!r}"
-    return place, f"{problem['msg'].removeprefix('Input ')}, got {given!r}"
+            return place, f"must be a mapping, got {_short(given)}"
+    return place, f"{problem['msg'].removeprefix('Input ')}, got {_short(given)}"
