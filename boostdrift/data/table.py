@@ -15,7 +15,6 @@ from boostdrift.support.records import ONLY_IF_SET, Record
 from boostdrift.tasks.kinds import Classification, Ranking, Regression, Task
 from boostdrift.tasks.truth import Truth
 
-TaskName = Literal["regression", "binary", "multiclass"]
 Kind = Literal["number", "category", "boolean", "date"]
 MISSING_CODE = -1
 EVERY_ROW = slice(None)

@@ -1,6 +1,6 @@
 """A saved model with the column handling that it was trained with."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +69,6 @@ class Predictor:
     def _predict(self, rows: Any, **spelling: Any) -> Array:
         from boostdrift.data.files import read_features
 
-        table = read_features(rows, self._card.schema, replace(self._card.spelling, **spelling))
+        table = read_features(rows, self._card.schema, self._card.spelling.overridden(**spelling))
         features = self._card.encoding.features(table, np.arange(len(table)))
         return self._adapter.predict(self.estimator, features, self._card.schema.task)

@@ -1,14 +1,12 @@
 """The params.yaml of a project for a user's table. Users' text is always quoted."""
 
 import re
-from dataclasses import asdict
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from boostdrift.cli.starter.survey import Survey
+from boostdrift.cli.starter.survey import Survey, column_settings, written_settings
 from boostdrift.running.libraries import installed
-from boostdrift.settings.tables import Spelling
 
 TEMPLATE = Path(__file__).with_name("params.yaml.jinja")
 # Above this, plain numbers go unlisted: DVC reads the file again for every stage.
@@ -16,10 +14,16 @@ MOST_LISTED = 200
 HIST_STOPS_EARLY_FROM = (1, 7)
 # From here on a lone fit gains from a second thread. More could add up sums in a varying order.
 LARGE_CELLS = 1_000_000
+METRICS = {
+    "regression": "rmse  # or mae, mape, q0.9",
+    "binary": "log_loss  # or accuracy, auc",
+    "multiclass": "log_loss  # or accuracy",
+    "ranking": "ndcg",
+}
 
 
 def params_text(found: Survey, file: str) -> str:
-    settings, defaults = found.settings, asdict(Spelling())
+    settings = found.settings
     roles = settings.columns
     if len(roles) > MOST_LISTED:
         roles = {k: role for k, role in roles.items() if role != "number" or k in found.leaks}
@@ -33,7 +37,9 @@ def params_text(found: Survey, file: str) -> str:
         or "table",
         file=file,
         table=settings,
-        spelling={k: v for k, v in asdict(settings.spelling).items() if v != defaults[k]},
+        spelling=written_settings(settings),
+        per_column=column_settings(settings),
+        metrics=METRICS[found.table.schema.task.name],
         roles=roles,
         found=found,
         is_large=len(found.table) * len(found.table.schema.columns) >= LARGE_CELLS,
@@ -41,8 +47,12 @@ def params_text(found: Survey, file: str) -> str:
     )
 
 
-def _quoted(value: str | list[str]) -> str:
+def _quoted(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_quoted(x)}" for key, x in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_quoted, value))}]"
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    if not isinstance(value, str):
+        return str(value).lower()
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\t", "\\t")
     return '"' + "".join(x if x.isprintable() else f"\\U{ord(x):08x}" for x in escaped) + '"'

@@ -1,4 +1,4 @@
-"""Columns that would flatter a model: row identifiers, and those that give the target away."""
+"""Columns that would mislead a model: row identifiers, leaks, and numbers that stand for gaps."""
 
 import re
 
@@ -12,6 +12,7 @@ _ID_NAME = re.compile(
     r"|[a-z](Id|ID)$|^Unnamed: \d+$|^__index_level_\d+__$"
 )
 NEARLY_ALL = 0.95
+SMALL_TABLE = 100
 LEAK_ROWS = 5_000
 # The share of the target's variation that one column explains.
 LEAK_OF_CLASSES, LEAK_OF_RANKS = 0.97, 0.995
@@ -24,9 +25,39 @@ def is_identifier(table: Table, position: int) -> bool:
     if column.kind != "number" or (values % 1 != 0).any():
         return False
     distinct = len(np.unique(values))
+    # In a small table, ages or years can follow one another as row numbers do.
     counts_rows = distinct == len(table) == np.ptp(values) + 1
+    counts_rows &= values.min() <= 1 or len(table) > SMALL_TABLE
     named = bool(_ID_NAME.search(column.name))
     return bool(counts_rows) or (named and distinct >= NEARLY_ALL * len(table))
+
+
+def gap_codes(table: Table) -> dict[str, tuple[int, int]]:
+    """For each column with a number such as -999 that seems to mark gaps, that and its count."""
+    columns = {table.schema.target: table.target} if table.schema.classes is None else {}
+    for position, column in enumerate(table.schema.columns):
+        if column.kind == "number":
+            columns[column.name] = table.feature(position)
+    return {name: code for name, values in columns.items() if (code := _gap_code(values))}
+
+
+def _gap_code(values: Array) -> tuple[int, int] | None:
+    """A whole number at either end that recurs, and lies far from the other values."""
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    for end, neighbour, far in ((0, 1, -1), (-1, -2, 0)) if len(distinct) > 5 else ():
+        code, count = distinct[end], int(counts[end])
+        if not code or code % 1 or count < max(3, len(values) / 200):
+            continue
+        step = abs(code - distinct[neighbour])
+        only_negative = code < 0 <= distinct[neighbour]
+        is_typical = only_negative or re.fullmatch(r"-?99+", str(int(code)))
+        if (
+            step > abs(distinct[far] - distinct[neighbour])
+            or (is_typical and step > 10 * np.median(np.diff(distinct)))
+            or (only_negative and count > 2 * counts[neighbour] and count == counts.max())
+        ):
+            return int(code), count
+    return None
 
 
 def leaks(table: Table) -> list[str]:

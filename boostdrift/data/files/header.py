@@ -1,59 +1,55 @@
-"""Finding the separator and the header in the first lines of a text file.
+"""Telling the header from the titles above it, by the names that the settings expect."""
 
-DuckDB's own guess is not used: it can take rows of data for a title and skip them in silence.
-"""
-
-import csv
-from collections import Counter
+import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from statistics import median, mode
+from typing import NamedTuple
 
-from boostdrift.data.files.numbers import looks_numeric
-from boostdrift.data.files.source import folded
+from boostdrift.data.files.cells import STORED_POINT, folded
 
-SEPARATORS = ",;\t|"
 MOST_TITLE_ROWS = 30
+SAMPLE_LINES = 100
+# A row's cells, after the number of the line on which it starts.
+Row = tuple[int, list[str]]
+_NUMBER = re.compile(rf"\s*[-+]?[\d.,{STORED_POINT}]*\d\s*").fullmatch
 
 
-@dataclass(frozen=True)
-class Header:
-    separator: str
+class Header(NamedTuple):
+    """Of two candidates, the greater is the likelier header."""
+
+    # How many of the expected names it holds.
+    matches: int
+    is_full: bool
+    holds_names: bool
+    # Its filled cells and its words, whether numbers follow it, and how early it stands.
+    detail: tuple[int, ...]
+    line: int
     names: list[str]
-    # Counted in lines from the start of the file.
-    start: int
-    end: int
-    sample: list[list[str]]
 
 
-def find_header(lines: list[str], expected: Collection[str]) -> Header:
-    """The first row of the table's width that holds the most of the `expected` names."""
-    wanted = set(map(folded, expected))
-    candidates = (found for mark in SEPARATORS for found in _candidates(lines, mark, wanted))
-    return max(candidates, key=lambda found: found[0])[1]
-
-
-def _candidates(
-    lines: list[str], separator: str, wanted: set[str]
-) -> Iterator[tuple[tuple[int, ...], Header]]:
-    reader, rows, ends = csv.reader(lines, delimiter=separator, skipinitialspace=True), [], [0]
-    with suppress(csv.Error):  # A quote that never closes; reading the rows will report it.
-        for row in reader:
-            rows.append(row)
-            ends.append(reader.line_num)
-    if not rows:
-        yield (-1,), Header(separator, lines[:1], 0, 1, [])
-        return
-    width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
-    seen_full_row = False
-    for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        filled = [position for position, cell in enumerate(row) if cell.strip()]
-        # An index column and a trailing separator have no names.
-        full = len(filled) >= max(width - 2, width // 2 + 1)
-        if seen_full_row and len(filled) > 2 and any(looks_numeric(x.strip()) for x in row):
-            return  # The data have begun, and a label in them must not pass for a name.
-        seen_full_row |= full
-        names = row[: max(width, max(filled, default=0) + 1)]
-        matches = len(wanted.intersection(map(folded, row)))
-        score = (matches, full and width > 1, len(names) == width, -ends[index], len(filled))
-        yield score, Header(separator, names, ends[index], ends[index + 1], rows[index + 1 :])
+def candidates(sample: list[Row], expected: Collection[str], given: int | None) -> Iterator[Header]:
+    """The rows that could be the header. A `given` line is the only one."""
+    rows, wanted = [x for x in sample if any(map(str.strip, x[1]))], set(map(folded, expected))
+    width = mode([len(cells) for _, cells in reversed(rows)] or [0])
+    filled = [sum(map(bool, map(str.strip, cells))) for _, cells in rows]
+    numbers = [sum(map(bool, map(_NUMBER, cells))) for _, cells in rows] + [0]
+    words = [count - numeric for count, numeric in zip(filled, numbers, strict=False)]
+    has_begun = False
+    for index, (line, cells) in enumerate(rows):
+        if line != given if given else index >= MOST_TITLE_ROWS:
+            continue
+        # A number inside the table is a value, and so is a text that recurs down its column.
+        named = [
+            (at, x) for at, x in enumerate(cells)
+            if not (has_begun and _NUMBER(x)) and folded(x) in wanted
+        ]  # fmt: skip
+        matches = len({x for at, x in named if sum(x in row[at : at + 1] for _, row in rows) < 3})
+        is_full = len(cells) >= width > 1 and 2 * filled[index] > median(filled)
+        has_begun |= is_full
+        # pandas names the columns of an array 0, 1, 2 and so on.
+        is_named = given or matches or cells[:3] in (["0", "1"], ["0", "1", "2"], ["", "0", "1"])
+        is_values = not is_named and numbers[index] > 0 and words[index] <= median(words)
+        detail = (filled[index], words[index], numbers[index + 1] > 0) if matches else ()
+        last = max(at for at, cell in enumerate(cells) if cell.strip())
+        names = cells[: max(width, last + 1)]
+        yield Header(matches, is_full, not is_values, (*detail, -line), line, names)

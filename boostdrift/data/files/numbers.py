@@ -1,31 +1,35 @@
 """Numbers as people write them."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Collection, Iterable
 
-from boostdrift.data.files.words import Words
+import numpy as np
+
+from boostdrift.data.files.cells import STORED_POINT, Refuse
+from boostdrift.settings.tables import Mark
 from boostdrift.support.archive import Array
 
-Mark = Literal[".", ","]
-UNDECIDED_MARK = 'is ambiguous: the file shows no single decimal mark. Set `decimal` to "." or ",".'
 
-
-def _pattern(mark: str, separators: str) -> re.Pattern[str]:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{separators} '\u2019]\d{{3}})+)"
-    digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
-    return re.compile(rf"[+\u2212-]?(?:{digits}|inf|infinity)", re.IGNORECASE)
+def _pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    point = f"[{mark}{STORED_POINT}]"
+    plain = rf"(?:\d+(?:{point}\d*)?|{point}\d+)(?:e[+-]?\d+)?"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '\u2019]\d{{3}})+(?:{point}\d*)?"
+    return re.compile(rf"[+\u2212-]?(?:{plain}|{grouped}|inf|infinity)", re.IGNORECASE)
 
 
 _WITH_MARK: dict[Mark, re.Pattern[str]] = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _PLAIN = {
-    ".": str.maketrans("\u2212", "-", ", '\u2019"),
-    ",": str.maketrans("\u2212,", "-.", ". '\u2019"),
+    ".": str.maketrans(f"\u2212{STORED_POINT}", "-.", ", '\u2019"),
+    ",": str.maketrans(f"\u2212{STORED_POINT},", "-..", ". '\u2019"),
 }
-_AMOUNT = re.compile(r"[-(]?[$€£¥] ?-?\d[\d., ]*\)?|-?\d[\d., ]*[%$€£¥]")
+# A number with a currency, a percent sign, or an accountant's brackets or trailing minus.
+_SIGN = r"[-()%‰$¢-¥\u20a0-\u20bf]"
+_DIGITS = r"\d[\d.,]*(?: \d{3}[\d.,]*)*"
+_AMOUNT = re.compile(rf"(?=.*[^-\d., ]|.*-$)(?:{_SIGN} ?)*{_DIGITS}(?: ?{_SIGN})*")
 _WORD_UNIT = re.compile(
     r"-?(?!0\d)\d+(?:[.,]\d+)* ?([^\W\d_][^\s\d]{0,4})|([A-Z]{3}) -?\d[\d,]*[.,]\d+"
 )
+_NOT_THOUSANDS = re.compile(r"\.(?:\d\d?\b|\d{4}|\d+[eE])|\b0\.\d|\d{4}\.\d")
 
 
 def word_unit(text: str) -> str | None:
@@ -34,12 +38,8 @@ def word_unit(text: str) -> str | None:
     return found and (found[1] or found[2])
 
 
-def to_number(text: str, decimal: Mark | None) -> float | None:
-    """Without a known decimal mark, a comma could be either that or a thousands separator."""
-    mark: Mark = decimal or "."
-    if not _WITH_MARK[mark].fullmatch(text) or (decimal is None and "," in text):
-        return None
-    return float(text.translate(_PLAIN[mark]))
+def to_number(text: str, mark: Mark = ".") -> float | None:
+    return float(text.translate(_PLAIN[mark])) if _WITH_MARK[mark].fullmatch(text) else None
 
 
 def looks_numeric(text: str) -> bool:
@@ -48,28 +48,59 @@ def looks_numeric(text: str) -> bool:
 
 def marks_shown(texts: Iterable[str]) -> set[Mark]:
     """The decimal marks that some text proves: 1,5 proves the comma, and 1,234 nothing."""
-    fits = ([mark for mark, form in _WITH_MARK.items() if form.fullmatch(x)] for x in texts)
+    marked = (text for text in texts if "." in text or "," in text)
+    fits = ([mark for mark, form in _WITH_MARK.items() if form.fullmatch(x)] for x in marked)
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
-def is_ambiguous(text: str) -> bool:
-    return len({to_number(text, mark) for mark in _WITH_MARK} - {None}) > 1
+def plain_numbers(
+    lines: str, gaps: Collection[str], given: Mark | None
+) -> tuple[Array, Mark | None] | None:
+    """A quick way through the usual column, with its decimal mark if it has one.
+
+    It declines whatever needs a closer look, such as 007, 1_000 or nothing but the likes of 1.234.
+    """
+    mark: Mark = given or ("," if "," in lines else ".")
+    if "_" in lines or (mark == "," and "." in lines) or re.search(r"\n *0\d", "\n" + lines):
+        return None
+    dotted = lines.replace(mark, ".")
+    if not given and mark in lines and not _NOT_THOUSANDS.search(dotted):
+        return None
+    cells = dotted.replace(STORED_POINT, ".").split("\n")
+    nan_for = {gap.replace(mark, "."): "nan" for gap in gaps}
+    try:
+        values = np.fromiter(map(float, map(nan_for.get, cells, cells)), float, len(cells))
+    except ValueError:
+        return None
+    return values, mark if mark in lines else None
 
 
-def parse_numbers(words: Words, decimal: Mark | None, advice: str) -> Array:
-    if decimal is None and len(shown := marks_shown(words.texts)) == 1:
-        decimal = shown.pop()
-    values = {text: to_number(text, decimal) for text in words.texts}
-    unread = [text for text, value in values.items() if value is None]
-    if strays := [text for text in unread if not (looks_numeric(text) or word_unit(text))]:
-        raise words.problem(
-            strays, f"is not a number. Correct it, list it under `missing`, or {advice}."
-        )
-    if amounts := [text for text in unread if _AMOUNT.fullmatch(text) or word_unit(text)]:
-        raise words.problem(amounts, f"is a number with a unit. Remove the unit, or {advice}.")
-    if unread and decimal:
-        message = f"is not a number with the decimal mark {decimal!r}. Correct it, set `decimal`"
-        raise words.problem(unread, f"{message}, or {advice}.")
-    if unread:
-        raise words.problem(unread, UNDECIDED_MARK)
-    return words.spread(value for value in values.values() if value is not None)
+def mark_of_table(texts: list[str], shown: set[Mark], separator: str | None) -> Mark | None:
+    """The decimal mark for a column such as 1.234 and 2.500, whose own values fit both.
+
+    Other columns can mislead, since 1,2 may be a list. So the mark that they have `shown` counts
+    only where the separator or the column's whole numbers point the same way.
+    """
+    written = "," if any("," in text for text in texts) else "."
+    among_whole = not all(written in text for text in texts)
+    if not shown:
+        return "." if written == "." and not among_whole and separator != ";" else None
+    mark, *others = shown
+    if among_whole:
+        agrees = mark != written or (mark, separator or ",") == (".", ",")
+    else:
+        agrees = mark == "." or separator == ";"
+    return mark if agrees and not others else None
+
+
+def parse_numbers(texts: list[str], mark: Mark | None, refuse: Refuse) -> list[float | None]:
+    values = [to_number(text, mark or ".") for text in texts]
+    unread = [text for text, value in zip(texts, values, strict=True) if value is None]
+    amounts = [text for text in unread if _AMOUNT.fullmatch(text) or word_unit(text)]
+    strays = (text for text in unread if not (looks_numeric(text) or word_unit(text)))
+    refuse(strays, "is not a number. Correct it, list it under `missing`")
+    refuse(amounts, "is a number with a unit or an accountant's sign. Write it as 12.5 or -12.5")
+    marked = (text for text in texts if not mark and ("." in text or "," in text))
+    refuse(marked, 'is ambiguous: its mark may group thousands. Set `decimal` to "." or ","')
+    refuse(unread, f"is not a number with the decimal mark {mark!r}. Correct it, set `decimal`")
+    return values

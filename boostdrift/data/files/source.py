@@ -2,65 +2,48 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-import numpy as np
-
-from boostdrift.data.files.numbers import to_number
-from boostdrift.data.files.words import (
-    CellProblem,
-    Cells,
-    Words,
-    gap_spellings,
-    tidy,
-    without_zero_fraction,
-)
-from boostdrift.settings.tables import Spelling
+from boostdrift.data.files.cells import Cells, folded
+from boostdrift.settings.tables import Mark, Spelling
+from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError, nearest
 
-
-def folded(name: str) -> str:
-    return tidy(name).casefold()
+MOST_ROWS = 50_000_000
+MOST_COLUMNS = 20_000
+MOST_CELLS = 1_000_000_000
 
 
 class Source(ABC):
-    rows: int
+    # The number by which a user finds each row, and what that number counts.
+    lines: Sequence[int]
+    unit = "row"
+    # The rows that are read, where some are left out.
+    kept: Array | None = None
 
     def __init__(self, label: str, header: list[str], spelling: Spelling) -> None:
         self.label, self.spelling = label, spelling
+        # The decimal marks that the columns read so far have proved.
+        self.marks: set[Mark] = set()
         given = [unicodedata.normalize("NFC", name).strip() for name in header]
-        # pandas' name for such a column, so that a file and its DataFrame agree.
+        # This is pandas' name for such a column, so that a file and its DataFrame agree.
         self.names = [name or f"Unnamed: {position}" for position, name in enumerate(given)]
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.names):
             self._positions.setdefault(folded(name), []).append(position)
-        # For each column, the words that were taken for gaps.
-        self.gap_words: dict[int, list[str]] = {}
 
     @abstractmethod
-    def _load(self, columns: Collection[int], as_text: Collection[int]) -> Mapping[int, Cells]:
-        """Floats for a column of plain numbers that is not in `as_text`, otherwise its words."""
+    def cells(self, position: int, as_text: bool) -> Cells | str:
+        """A column as floats, as its distinct texts, or as one text with a line for each cell."""
 
-    def place(self, row: int) -> str:
-        return f"row {row + 1}"
-
-    def load(self, columns: Collection[int], as_text: Collection[int]) -> dict[int, Cells]:
-        gaps = gap_spellings(self.spelling)
-        sentinels = [x for word in gaps if (x := to_number(word, None)) is not None]
-        loaded = dict(self._load(columns, as_text))
-        for position, cells in loaded.items():
-            if isinstance(cells, Words):
-                words = cells.respelt(tidy)
-                found = {x for x in words.texts if x in gaps or without_zero_fraction(x) in gaps}
-                if found:
-                    self.gap_words[position] = sorted(found)
-                    words = words.respelt(lambda x: "" if x in found else x)  # noqa: B023
-                loaded[position] = words
-            elif sentinels:
-                loaded[position] = np.where(np.isin(cells, sentinels), np.nan, cells)
-        return loaded
+    def check_size(self, rows: int) -> None:
+        if (columns := len(self.names)) > MOST_COLUMNS:
+            raise UserError(f"{self.label} has {columns:,} columns; the limit is {MOST_COLUMNS:,}.")
+        if rows > MOST_ROWS or rows * columns > MOST_CELLS:
+            raise UserError(
+                f"{self.label} is above the limit of {MOST_ROWS:,} rows or {MOST_CELLS:,} cells. "
+                "Use a sample of its rows."
+            )
 
     def find(self, name: str, purpose: str) -> int:
         """Case and padding count only where they tell two columns apart."""
@@ -70,24 +53,13 @@ class Source(ABC):
             hint = nearest(name, self.names)
             raise UserError(f"{self.label} has no column {name!r} ({purpose}). {hint}")
         if len(found) > 1:
-            raise self._duplicate(name)
+            raise UserError(
+                f"{self.label} has the duplicate header {name!r}, in columns {found[0] + 1} and "
+                f"{found[1] + 1}. Rename one."
+            )
         return found[0]
 
-    def refuse_duplicates(self) -> None:
-        name, count = Counter(self.names).most_common(1)[0]
-        if count > 1:
-            raise self._duplicate(name)
-
-    @contextmanager
-    def blame(self, position: int) -> Iterator[None]:
-        try:
-            yield
-        except CellProblem as problem:
-            where = f"{self.label}, {self.place(problem.row)}, column {self.names[position]!r}"
-            raise UserError(f"{where}: {problem}") from None
-
-    def _duplicate(self, name: str) -> UserError:
-        numbers = " and ".join(str(position + 1) for position in self._positions[folded(name)])
-        return UserError(
-            f"{self.label} has the duplicate header {name!r}, in columns {numbers}. Rename one."
-        )
+    def error(self, row: int, message: str, column: str | None = None) -> UserError:
+        line = self.lines[row if self.kept is None else self.kept[row]]
+        where = f", column {column!r}" if column else ""
+        return UserError(f"{self.label}, {self.unit} {line}{where}: {message}")

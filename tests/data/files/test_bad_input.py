@@ -6,9 +6,9 @@ import re
 import pandas as pd
 import pytest
 
-from boostdrift.data.files import limits, read_table
+from boostdrift.data.files import read_table, source, targets
 from boostdrift.settings.datasets import Split
-from boostdrift.settings.tables import UserTable
+from boostdrift.settings.tables import ColumnSpelling, UserTable
 from boostdrift.support.errors import UserError
 
 
@@ -22,6 +22,7 @@ def refused(*parts):
         ("age", "unknown", {}, ["'unknown' is not a number", "`missing`", "`columns`"]),
         ("age", "1_0", {}, ["'1_0' is not a number"]),
         ("age", "12%", {}, ["'12%' is a number with a unit"]),
+        ("age", "(12.50)", {}, ["'(12.50)' is a number with a unit or an accountant's sign"]),
         ("age", "-inf", {}, ["-inf is infinite"]),
         ("age", "1e300", {}, ["too large"]),
         ("age", "1,5", {"decimal": "."}, ["'1,5'", "`decimal`"]),
@@ -51,7 +52,8 @@ def test_a_bad_cell(sheet, column, value, settings, message):
     ("column", "values", "settings", "message"),
     [
         ("label", ["yes"], {}, ["one class alone, 'yes'"]),
-        ("label", ["1"], {}, ["one value or class alone"]),
+        ("label", ["1"], {}, ["one class alone, '1'"]),
+        ("label", ["1.5"], {}, ["one value alone, 1.5"]),
         ("label", [""], {}, ["target is empty in 30 row"]),
         ("label", ["a", "b", "c"], {"task": "binary"}, ["3 classes", "`task` is binary"]),
         ("Größe", ["0"], {"weight": "Größe"}, ["every weight is 0"]),
@@ -59,6 +61,12 @@ def test_a_bad_cell(sheet, column, value, settings, message):
         ("Größe", ["$5", "$6"], {}, ["'$5' is a number with a unit"]),
         ("joined", ["01/01/2024", "01/02/2024"], {}, ["line 3", "ambiguous", "`date_format`"]),
         ("joined", ["13/01/2024", "01/13/2024"], {}, ["line 3", "form of the others"]),
+        ("Größe", ["(1.5)", "2.5", "(3)", "(4)"], {}, ["line 2", "'(1.5)'", "accountant's sign"]),
+        ("Größe", ["1.5-", "2.5", "3-", "4-"], {}, ["'1.5-'", "accountant's sign"]),
+        ("Größe", ["₹5", "₹6"], {}, ["'₹5' is a number with a unit"]),
+        ("Größe", [f"{'<' * (x % 3 == 1)}{x}.5" for x in range(30)], {}, ["'<1.5' is not a num"]),
+        ("joined", ["13-Dec-85", "31-Jan-55"], {}, ["line 3", "century", "`latest_year`"]),
+        ("joined", ["31/01/65 10:00"], {"date_format": "%d/%m/%y"}, ["century cannot be told"]),
         ("joined", ["45292"], {"columns": {"joined": "date"}}, ["'45292' is not a date"]),
         ("town", ["May", "June"], {"split": Split("time", "town")}, ["'May' is not a date"]),
     ],
@@ -80,10 +88,16 @@ FILES = {
     "line 32: 2 field(s) where the header has 7": lambda text: text + "1,2\n",
     "line 2: 8 field(s) where the header has 7": lambda text: text.replace("Köln", "a,b", 1),
     "line 32: a quoted value does not end": lambda text: text + '1,2,"a,true,,1,no\n',
-    "ends with a row of totals": lambda text: text + "Total,1,,,,,\n",
+    "line 32: 'Total' marks a row of totals": lambda text: text + "Total,1,,,,,\n",
     "line 2, column 'x': '1.234' is ambiguous": lambda text: (
         "x;label\n" + "1.234;a\n2.500;b\n" * 15
     ),
+    "line 1 holds values": lambda text: text.split("\n", 1)[1],
+    "the header is missing, since line 2": lambda text: "Members\n" + text.split("\n", 1)[1],
+    "line 32: 'Average' marks": lambda text: text + "Average,1,,,,,\nMedian,1,,,,,\n",
+    "line 2: 'Grand total' marks": lambda text: text.replace("\n", "\n,,Grand total,,,,\n", 1),
+    "line 7: 'Subtotal' marks": lambda text: text.replace("\n25,", "\nSubtotal,1,,,,,\n25,"),
+    "line 32: this is a row of totals": lambda text: text + "1011,73507.5,Yhteensä,,,,no\n",
     "no column left": lambda text: "label\n" + "a\nb\n" * 15,
 }
 
@@ -101,7 +115,11 @@ def test_a_bad_file(sheet, message):
         ({"target": "yes"}, "no column 'yes'"),
         ({"columns": {"twon": "ignore"}}, "Did you mean 'town'?"),
         ({"weight": "label"}, "both the target and the weight"),
-        ({"file": "t.xlsx"}, "Save it as Parquet"),
+        ({"file": "t.ods"}, "Save it as Parquet"),
+        ({"file": "t.xlsx"}, "cannot be read as a workbook"),
+        ({"sheet": "Data"}, "no sheet 'Data'"),
+        ({"header_row": 99}, "empty at `header_row`"),
+        ({"per_column": {"aeg": ColumnSpelling()}}, "Did you mean 'age'?"),
         ({"file": "t.parquet"}, "cannot be read as Parquet"),
     ],
 )
@@ -125,7 +143,7 @@ def test_a_path_is_not_a_pattern(sheet):
     [("MOST_ROWS", 29), ("MOST_COLUMNS", 6), ("MOST_CELLS", 209), ("MOST_CLASSES", 1)],
 )
 def test_limits(sheet, monkeypatch, limit, value):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(targets if limit == "MOST_CLASSES" else source, limit, value)
     parquet = pd.read_csv(sheet.save()).to_parquet()
     for content, file in ((None, "t.csv"), (parquet, "t.parquet")):
         with refused("limit", str(value)):
@@ -146,7 +164,7 @@ def test_classes_that_differ_in_case_alone(sheet, capsys):
     table = sheet.read()
     assert (table.schema.classes, table.target[:6].tolist()) == (["No", "Yes"], [1, 0] * 3)
     sheet.columns["label"] = sheet.columns["town"] = ["a", "b", "A"] * 10
-    with refused("'A' differs from 'a' in case alone", "`task`"):
+    with refused("'a' differs from 'A' in case alone", "`task`"):
         sheet.read()
     assert sheet.read(task="multiclass").schema.classes == ["A", "a", "b"]
     assert "'a' and 'A' in 'town'" in capsys.readouterr().err

@@ -71,6 +71,11 @@ FORMS = {
     "sep line": lambda s: "sep=;\n" + s.text(delimiter=";"),
     "padded title": lambda s: "Members,,,,,,\n,,,,,,\n" + s.text(),
     "details above": lambda s: "Rows,30\nTarget,label\n\n" + s.text(),
+    "a title with the target's name": lambda s: "Target:,label,,,,,\n" + s.text(),
+    "a full title with the target's name": lambda s: "Of,label,in,30,rows,of,2024\n" + s.text(),
+    "a title with a stray quote": lambda s: '"Members" of 2024\n' + s.text(),
+    "padded quotes": lambda s: s.text(delimiter=";", quoting=csv.QUOTE_ALL).replace(";", " ; "),
+    "blank line in a value": lambda s: s.text().replace(", FR", ",\n\nFR"),
     "two-row header": lambda s: "a,a,a,b,b,b,c\n" + s.text(),
     "capital booleans": lambda s: s.respell("member", str.upper).text(),
     "yes and no": lambda s: s.respell("member", {"true": "Yes", "false": "No"}.get).text(),
@@ -83,7 +88,7 @@ def test_forms(sheet, clean, form):
     assert sheet.read(FORMS[form](sheet)).digest == clean.digest
 
 
-@pytest.mark.parametrize("gap", ["NA", "N/A", "NaN", "null", "None", "?", "#N/A", "-", " "])
+@pytest.mark.parametrize("gap", ["N/A", "NaN", "null", "?", "#N/A", "-", " "])
 def test_gaps(sheet, clean, gap):
     sheet.respell("age", lambda x: x or gap).respell("town", lambda x: x or gap)
     assert sheet.read().digest == clean.digest
@@ -92,7 +97,7 @@ def test_gaps(sheet, clean, gap):
 @pytest.mark.parametrize(
     "form",
     ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y",
-     "%Y-%m-%dT01:00:00+01:00", "%m/%d/%Y 12:00 AM"],
+     "%Y-%m-%dT01:00:00+01:00", "%m/%d/%Y 12:00 AM", "%d/%m/%Y 00.00.00"],
 )  # fmt: skip
 def test_dates(sheet, clean, form):
     sheet.respell("joined", lambda x: date.fromisoformat(x).strftime(form))
@@ -151,7 +156,7 @@ def test_headers_match_whatever_their_case_and_keep_their_spelling(sheet, clean)
 
 def test_reading_imports_neither_pandas_nor_scikit_learn(sheet):
     code = (
-        "import sys; from boostdrift.data.files.tables import UserTable, read_table;"
+        "import sys; from boostdrift.data.files.training import UserTable, read_table;"
         "read_table(UserTable(file=sys.argv[1], target='label'));"
         "print({'pandas', 'sklearn'} & set(sys.modules))"
     )
@@ -178,3 +183,46 @@ def test_a_numeric_time_stays_one_beside_a_date_format(sheet):
 def test_codes_that_end_in_a_letter_are_categories(sheet, form):
     sheet.columns["age"] = [form.format(7200 + row) for row in range(30)]
     assert sheet.read().schema.columns[0].kind == "category"
+
+
+def test_a_line_of_separators_inside_quotes_is_part_of_its_cell(sheet):
+    sheet.columns["town"] = ["a\n,,\nb", "a\nb", "x" * 3_000_000] + [""] * 27
+    assert sheet.read().schema.columns[2].levels == ["a ,, b", "a b", "x" * 3_000_000]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "target", "first"),
+    [
+        ("Target,left\nx,left", "{0}.5,{1}", "left", "x"),
+        ("hand,left", "h{0},{2}", "left", "hand"),
+        ("2019,2020,left", "{0},5,{1}", "left", "2019"),
+        ("0,1,2", "{0},5,{1}", "2", "0"),
+    ],
+)
+def test_a_header_that_resembles_a_title_or_a_row(sheet, header, row, target, first):
+    rows = [row.format(x, x % 3, ["left", "right"][x % 2]) for x in range(30)]
+    table = sheet.read("\n".join([header, *rows]), target=target)
+    assert (len(table), table.schema.columns[0].name) == (30, first)
+
+
+def test_a_given_separator_and_header_row(sheet, clean):
+    text = "A note\n" * 40 + sheet.text(delimiter="~")
+    assert sheet.read(text, separator="~", header_row=41).digest == clean.digest
+
+
+def test_a_level_may_be_called_average_or_total(sheet):
+    sheet.columns["town"] = ["Average", "Good"] * 5 + ["Total"] + ["Good"] * 18 + ["Average"]
+    assert sheet.read().schema.columns[2].levels == ["Average", "Good", "Total"]
+
+
+@pytest.mark.parametrize("form", ["{:02}.00.00", "{:02}:00:00"])
+def test_a_time_of_day_is_a_category(sheet, form):
+    sheet.columns["age"] = [form.format(row % 24) for row in range(30)]
+    assert sheet.read().schema.columns[0].levels == [form.format(hour) for hour in range(24)]
+
+
+def test_latest_year_gives_two_digits_their_century(sheet):
+    sheet.columns["joined"] = ["31-Jan-55", "01-Mar-05", "2055-01-31"] * 10
+    days = [date(1955, 1, 31), date(2005, 3, 1), date(2055, 1, 31)]
+    expected = [(day - date(1970, 1, 1)).days for day in days]
+    assert sheet.read(latest_year=2010).feature(4)[:3].tolist() == expected

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 from boostdrift.data.files import read_features
 from boostdrift.data.table import Column, Schema
-from boostdrift.settings.tables import Spelling
+from boostdrift.settings.tables import ColumnSpelling, Spelling
 from boostdrift.support.errors import UserError
 
 READERS = {
@@ -55,3 +55,29 @@ def test_bad_rows(sheet, clean):
         read_features(rows.assign(age="old"), clean.schema)
     with pytest.raises(UserError, match="DataFrame or a path, got ndarray"):
         read_features(rows.to_numpy(), clean.schema)
+
+
+def test_na_is_a_level_only_for_a_model_that_has_it(sheet, capsys):
+    levels = {"new": ["Attached", "NA"], "old": ["Attached"]}
+    schema = Schema([Column(name, "category", own) for name, own in levels.items()], "y")
+    path = sheet.save("new,old\nNA,NA\nAttached,Attached\n")
+    for rows in (path, pd.read_csv(path), pd.read_csv(path, keep_default_na=False)):
+        table = read_features(rows, schema)
+        assert [table.feature(0).tolist(), table.feature(1).tolist()] == [[1, 0], [-1, 0]]
+    said = capsys.readouterr().err
+    assert (said.count("notice"), said.count("pandas reads the level 'NA' as a gap")) == (1, 1)
+
+
+def test_a_model_saved_before_latest_year_keeps_its_century(sheet):
+    stored = Spelling(encoding="utf-8", decimal=None, date_format=None, missing=None)
+    table = read_features(
+        sheet.save("day\n1 Jan 68\n1 Jan 70\n"), Schema([Column("day", "date")], "y"), stored
+    )
+    assert table.feature(0).tolist() == [35_794, 0]
+
+
+def test_a_setting_given_for_new_rows_holds_for_every_column(sheet):
+    stored = Spelling(per_column={"day": ColumnSpelling(date_format="%d/%m/%Y")})
+    path, schema = sheet.save("DAY\n01/02/1970\n"), Schema([Column("day", "date")], "y")
+    assert read_features(path, schema, stored).feature(0) == 31
+    assert read_features(path, schema, stored.overridden(date_format="%m/%d/%Y")).feature(0) == 1

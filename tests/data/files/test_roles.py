@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from boostdrift.settings.datasets import Split
+from boostdrift.settings.tables import ColumnSpelling
+from boostdrift.support.errors import UserError
 
 
 def names(table):
@@ -19,6 +21,9 @@ def names(table):
         (["10", "2", "1"], "regression", None),
         (["0.5", "1.5", "2.5"], None, None),
         (["0.5", "1.5", "2.5"], "multiclass", [0.5, 1.5, 2.5]),
+        (["1.1", "1.10", "2"], "multiclass", ["1.1", "1.10", "2"]),
+        (["1.1", "1.10", "1.2"], None, ["1.1", "1.10", "1.2"]),
+        (["None", "Mild", "Severe"], None, ["Mild", "None", "Severe"]),
         (["TRUE", "False"], None, [False, True]),
         (["02", "01"], None, ["01", "02"]),
         (["none", "mild"], None, ["mild", "none"]),
@@ -85,3 +90,48 @@ def test_what_only_late_rows_show(sheet):
     table = sheet.read("\n".join(["x,sparse,label", *rows]))
     assert_array_equal(table.feature(0), [*range(5000), 5000.5])
     assert table.schema.columns[1].levels == ["word"]
+
+
+@pytest.mark.parametrize("word", ["NA", "None"])
+@pytest.mark.parametrize("roles", [{}, {"town": "category", "code": "category"}])
+def test_na_and_none_are_levels_among_words_and_gaps_elsewhere(sheet, word, roles):
+    for name in ("age", "town", "member", "joined", "code"):
+        sheet.columns[name][0] = word
+    sheet.columns["answer"] = [word, "yes", "no"] * 10
+    table = sheet.read(columns=roles)
+    assert_array_equal([table.feature(x)[0] for x in (0, 3, 4, 5)], [np.nan] * 3 + [-1])
+    assert table.schema.columns[2].levels == ["Köln", "Lyon, FR", word]
+    assert table.feature(2)[:3].tolist() == [2, 1, -1]
+    assert table.schema.columns[6].levels == [word, "no", "yes"]
+
+
+def test_settings_for_one_column(sheet):
+    sheet.columns |= {"age": ["1,234", "-1"] * 15, "Größe": ["1,234", "-1"] * 15}
+    sheet.respell("town", lambda x: x or "NA")
+    own = {"AGE": ColumnSpelling(decimal=",", missing=[-1]), "town": ColumnSpelling(missing=["NA"])}
+    table = sheet.read(decimal=".", per_column=own)
+    assert_array_equal([table.feature(0)[:2], table.feature(1)[:2]], [[1.234, np.nan], [1234, -1]])
+    assert table.schema.columns[2].levels == ["Köln", "Lyon, FR"]
+
+
+def test_rows_without_a_target_can_be_left_out(sheet, capsys):
+    sheet.columns["Größe"][:3] = ["-200.0", "", "-200"]
+    sheet.columns["town"][0], sheet.columns["age"][1] = "Nowhere", "unread"
+    settings = {"target": "Größe", "missing": [-200], "drop_missing_target": True}
+    table = sheet.read(**settings)
+    assert (len(table), table.target[0], table.feature(0)[0]) == (27, 1300.25, 23)
+    assert table.schema.columns[1].levels == ["Köln", "Lyon, FR"]
+    assert "left out 3 row(s) without a target" in capsys.readouterr().err
+    sheet.columns["age"][9] = "old"
+    with pytest.raises(UserError, match="line 11, column 'age'"):
+        sheet.read(**settings)
+
+
+def test_a_ranking_has_relevances_and_queries(sheet):
+    sheet.columns["label"] = ["0", "2", "1"] * 10
+    table = sheet.read(task="ranking", split=Split("grouped", "code"))
+    assert (table.schema.ranking, table.schema.classes) == (True, None)
+    assert (table.target[:3].tolist(), table.keys[:3].tolist()) == ([0, 2, 1], [2, 0, 1])
+    sheet.columns["label"][5] = "-1"
+    with pytest.raises(UserError, match=r"line 7.*cannot be negative"):
+        sheet.read(task="ranking", split=Split("grouped", "code"))
