@@ -19,8 +19,10 @@ families:
     named: {small model: {}}
     tasks: &all [regression, binary, multiclass]
     saved: true
+  # With weights, finding 255 bins takes far longer than the fit. Other probes keep that default.
   - feature: objective
     models: [hist]
+    params: &few_bins {max_bins: 16}
     weights: &both [false, true]
     named:
       squared error: {loss: squared_error}
@@ -36,11 +38,13 @@ families:
       MAE: {loss: absolute_error}
       Huber: {loss: huber}
       quantile: {loss: quantile, alpha: 0.8}
-  - {feature: objective, models: [gradient_boosting, hist], tasks: [binary, multiclass], weights: [true], named: {log loss: {}}}
+  - {feature: objective, models: [gradient_boosting], tasks: [binary, multiclass], weights: [true], named: {log loss: {}}}
+  - {feature: objective, models: [hist], params: *few_bins, tasks: [binary, multiclass], weights: [true], named: {log loss: {}}}
   - {feature: objective, models: [gradient_boosting], tasks: [binary], weights: *both, each: {loss: [exponential]}}
   - {feature: objective, models: [tree, forest], weights: *both, each: {criterion: [squared_error, absolute_error, friedman_mse, poisson]}, params: {max_depth: 3}}
   - {feature: objective, models: [tree, forest], tasks: [multiclass], weights: *both, each: {criterion: [gini, entropy]}}
-  - {feature: class weights, models: [tree, forest, hist], tasks: [binary, multiclass], each: {class_weight: [balanced]}}
+  - {feature: class weights, models: [tree, forest], tasks: [binary, multiclass], each: {class_weight: [balanced]}}
+  - {feature: class weights, models: [hist], params: *few_bins, tasks: [binary, multiclass], each: {class_weight: [balanced]}}
   - {feature: class weights, models: [forest], tasks: [binary], each: {class_weight: [balanced_subsample]}}
   - {feature: row sampling, models: [forest], weights: *both, each: {bootstrap: [false], max_samples: [0.5]}}
   - {feature: row sampling, models: [gradient_boosting], weights: *both, each: {subsample: [0.6]}}
@@ -78,7 +82,7 @@ families:
     named: {own rows: {early_stopping: true, n_iter_no_change: 2}, by score: {early_stopping: true, n_iter_no_change: 2, scoring: null}}
     params: {max_iter: 30, learning_rate: 0.7}
     tasks: [regression, binary]
-  - {feature: early stopping, models: [hist], named: {given rows: {}}, patience: 2, params: {max_iter: 30, learning_rate: 0.7}, weights: *both}
+  - {feature: early stopping, models: [hist], named: {given rows: {}}, patience: 2, params: {max_iter: 30, learning_rate: 0.7, max_bins: 16}, weights: *both}
   - {feature: early stopping, models: [gradient_boosting], named: {own rows: {n_iter_no_change: 2, n_estimators: 30, learning_rate: 0.8}}, tasks: [regression, binary]}
   - {feature: early stopping, models: [mlp], named: {own rows: {early_stopping: true, n_iter_no_change: 2}}, tasks: [regression, binary]}
   - {feature: neural network, models: [mlp], each: {solver: [sgd, lbfgs], activation: [tanh], alpha: [1.0]}}
