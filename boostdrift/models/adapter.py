@@ -132,6 +132,11 @@ class Adapter(ABC):
         self.fit(estimator, rows)
         return estimator
 
+    @property
+    def origin(self) -> tuple[str, str]:
+        """The library whose objectives its settings name, and its class where that is one."""
+        return self.library, ""
+
     def tree_count(self, estimator: Any) -> int | None:
         return None
 

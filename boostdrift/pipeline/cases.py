@@ -77,16 +77,16 @@ def _refuse_twins(
 
 
 def with_metrics(project: Project, case_id: str, case: Case, task: Task) -> Case:
-    library = adapter_for(case.model).library
+    library = adapter_for(case.model).origin[0]
     setting = [name for name in OBJECTIVE_SETTINGS.get(library, ()) if name in case.params]
     with blame(project, case_id, "params", *setting[:1]):
-        default = _metric_of_objective(case, library, task)
+        default = _metric_of_objective(case, task)
     space = case.search.space if case.search else {}
     for name in space.keys() & set(OBJECTIVE_SETTINGS.get(library, ())):
         with blame(project, case_id, "search", "space", name):
             for choice in space[name].extremes:
                 trial = replace(case, params=case.params | {name: choice})
-                _metric_of_objective(trial, library, task)
+                _metric_of_objective(trial, task)
     case = replace(case, metric=case.metrics or [default])
     with blame(project, case_id, "threshold"):
         task.metric(None, case.threshold)
@@ -108,9 +108,10 @@ def require_scorable(project: Project, case_id: str, case: Case, table: Table, t
                 task.baseline(task.metric(name), truth)
 
 
-def _metric_of_objective(case: Case, library: str, task: Task) -> str:
+def _metric_of_objective(case: Case, task: Task) -> str:
+    library, estimator = adapter_for(case.model).origin
     try:
-        objective = objective_of(library, case.params)
+        objective = objective_of(library, case.params, estimator)
     except Unscorable as error:
         if case.metrics:
             return task.default_metric

@@ -50,10 +50,10 @@ def params_for(experiments):
     return sections | {"experiments": experiments}
 
 
-def checked(folder, data, model, **case):
+def checked(folder, data, name, **case):
     write_table(folder)
-    write_params(folder, params_for({"e": {"data": data, "cases": {model: case}}}))
-    return JobFactory.apart(Project(folder), folder).case(f"e/{model}")
+    write_params(folder, params_for({"e": {"data": data, "cases": {name: case}}}))
+    return JobFactory.apart(Project(folder), folder).case(f"e/{name}")
 
 
 @pytest.mark.parametrize(
@@ -63,6 +63,7 @@ def checked(folder, data, model, **case):
         ("claims", "lightgbm", {"params": {"objective": "tweedie"}}, ["tweedie1.5"]),
         ("claims", "hist", {"params": {"loss": "poisson"}}, ["poisson"]),
         ("claims", "catboost", {"params": {"objective": "Expectile"}, "metric": "mae"}, ["mae"]),
+        ("claims", "own", {"model": "sklearn.linear_model:PoissonRegressor"}, ["poisson"]),
         ("churn", "tree", {"metric": ["f1", "team:cost", "f1"]}, ["f1", "team:cost"]),
     ],
 )

@@ -24,6 +24,11 @@ class Custom(Adapter):
     def __init__(self, import_path: str) -> None:
         self.import_path = import_path
 
+    @property
+    def origin(self) -> tuple[str, str]:
+        module, _, name = self.import_path.partition(":")
+        return module.partition(".")[0].replace("sklearn", "scikit-learn"), name
+
     def build(self, task: Task, params: Params, threads: int) -> Any:
         from sklearn.base import clone
 
