@@ -4,8 +4,8 @@ updates:
     directory: /
     schedule:
       interval: weekly
-    # One pull request for each library that can move a result.
     allow:
+      # One pull request for each library that can move a result.
       - dependency-name: catboost
       - dependency-name: lightgbm
       - dependency-name: numpy
@@ -15,6 +15,7 @@ updates:
       - dependency-name: scikit-learn
       - dependency-name: scipy
       - dependency-name: xgboost
+      - dependency-name: xgboost-cpu
   - package-ecosystem: github-actions
     directory: /
     schedule:

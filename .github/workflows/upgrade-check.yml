@@ -12,61 +12,103 @@ concurrency:
 jobs:
   check:
     runs-on: ubuntu-latest
-    env:
-      BASE: ${{ github.event.pull_request.base.sha }}
     steps:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
           persist-credentials: false
+      # This Python runs boostdrift, and fits the models unless the project names its own.
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
-      # The judge runs on the base's pins, so that a broken new pin is a verdict and not a crash.
-      - name: Install the base's pins
+          python-version: "3.11"
+      - name: Place the caches
         run: |
-          git worktree add --detach "$RUNNER_TEMP/base" "$BASE"
-          pins="$RUNNER_TEMP/base/$(git rev-parse --show-prefix)requirements.txt"
-          test -f "$pins" || pins=requirements.txt
-          pip install -r "$pins"
-      - name: Judge the upgrade
-        run: boostdrift compare "$BASE" --md verdict.md --html verdict.html --json verdict.json
-      # The judge lets other pins give way to the new ones, and pip does not.
-      - name: Install the new pins
-        id: install
-        if: ${{ !cancelled() }}
-        run: pip install -r requirements.txt
-      - name: Refresh the metrics
-        id: refresh
-        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
-        continue-on-error: true
+          echo "BOOSTDRIFT_CACHE=$RUNNER_TEMP/cache/boostdrift" >> "$GITHUB_ENV"
+          echo "UV_CACHE_DIR=$RUNNER_TEMP/cache/uv" >> "$GITHUB_ENV"
+      # GitHub lets only later runs of the same pull request read what a run saves. Keep it so,
+      # because the cache holds predictions and fitted models.
+      - uses: actions/cache/restore@v5
+        id: cache
+        with:
+          key: upgrade-check-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: upgrade-check-
+          path: |
+            ${{ runner.temp }}/cache/uv
+            ${{ runner.temp }}/cache/boostdrift/fits
+            ${{ runner.temp }}/cache/boostdrift/resolutions
+      # It has its own environment, so a new pin that cannot be installed is a verdict, not a crash.
+      - name: Install boostdrift
         run: |
-          dvc repro
-          dvc metrics diff --md "$BASE" > metrics-diff.md
-      - name: Write the summary
-        if: ${{ !cancelled() }}
-        run: |
-          test -s verdict.md || echo "**The check could not be made.** See the job's log." > verdict.md
-          test -s metrics-diff.md || echo "No difference to show." > metrics-diff.md
-          { cat verdict.md; printf '\n### dvc metrics diff (%s)\n\n' "$REFRESH"; cat metrics-diff.md; } >> "$GITHUB_STEP_SUMMARY"
+          cd "$RUNNER_TEMP"
+          python -m venv tool
+          tool/bin/pip install --quiet uv
+          tool/bin/uv pip install --quiet --python tool "$BOOSTDRIFT"
         env:
-          REFRESH: "refresh: ${{ steps.refresh.outcome }}"
-      - uses: actions/upload-artifact@v4
+          BOOSTDRIFT: ${{ github.workspace }}
+      # The checkout is the pull request merged into its target branch, which is the first parent.
+      - name: Judge the upgrade
+        run: |
+          out="$RUNNER_TEMP/verdict"
+          "$RUNNER_TEMP/tool/bin/boostdrift" compare HEAD^1 \
+            --md "$out.md" --json "$out.json" --html "$out.html" > "$out.txt"
+      - name: Show the verdict
+        if: ${{ !cancelled() }}
+        run: |
+          cd "$RUNNER_TEMP"
+          test -s verdict.md || echo "**The check could not be made.** See the job's log." > verdict.md
+          tee -a "$GITHUB_STEP_SUMMARY" < verdict.md
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: verdict
-          path: verdict.*
-      - uses: actions/upload-artifact@v4
+          path: ${{ runner.temp }}/verdict.md
+          overwrite: true
+      # Unlike the Markdown, these can quote rows of your data and the output of your commands.
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() && github.event.repository.private }}
+        with:
+          name: full-report
+          path: ${{ runner.temp }}/verdict.*
+          overwrite: true
+          retention-days: 7
+      - name: Refresh the metrics
+        id: refresh
+        if: ${{ !cancelled() }}
+        continue-on-error: true
+        run: |
+          export VIRTUAL_ENV="$RUNNER_TEMP/project"
+          "$RUNNER_TEMP/tool/bin/uv" venv --quiet "$VIRTUAL_ENV"
+          export PATH="$VIRTUAL_ENV/bin:$RUNNER_TEMP/tool/bin:$PATH"
+          uv pip install -r requirements.txt
+          dvc repro
+          { printf '\n### dvc metrics diff\n\n'; dvc metrics diff --md HEAD^1; } >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.refresh.outcome == 'success' }}
         with:
           name: refreshed-metrics
+          overwrite: true
           path: |
             metrics/
             details/
             dvc.lock
             environment.json
+      # Ready-made wheels download faster than they restore, so only built ones are kept.
+      - name: Trim the cache
+        id: trim
+        if: ${{ !cancelled() }}
+        continue-on-error: true
+        run: |
+          "$RUNNER_TEMP/tool/bin/uv" cache prune --ci --cache-dir "$RUNNER_TEMP/cache/uv"
+      - uses: actions/cache/save@v5
+        if: ${{ !cancelled() && steps.trim.outcome == 'success' }}
+        with:
+          key: ${{ steps.cache.outputs.cache-primary-key }}
+          path: |
+            ${{ runner.temp }}/cache/uv
+            ${{ runner.temp }}/cache/boostdrift/fits
+            ${{ runner.temp }}/cache/boostdrift/resolutions
 
-  # Apart from the job above, so that the new libraries never run beside a token that can write.
+  # This is a job of its own, so that the new libraries never run beside a token that can write.
   comment:
     needs: check
     if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
@@ -74,12 +116,22 @@ jobs:
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: verdict
+      # Every workflow comments as the same user, so a hidden first line marks this one's comment.
       - name: Keep one comment up to date
         continue-on-error: true
-        run: gh pr comment "$PULL_REQUEST" --body-file verdict.md --edit-last --create-if-none
+        run: |
+          { echo '<!-- boostdrift upgrade-check -->'; cat verdict.md; } > comment.md
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours='.user.login == "github-actions[bot]" and (.body | startswith("<!-- boostdrift upgrade-check -->"))'
+          ids=$(gh api --paginate "$issues/$PULL_REQUEST/comments" --jq ".[] | select($ours) | .id")
+          if [ -n "$ids" ]; then
+            gh api --silent --method PATCH "$issues/comments/${ids%%$'\n'*}" --field body=@comment.md
+          else
+            gh api --silent --method POST "$issues/$PULL_REQUEST/comments" --field body=@comment.md
+          fi
         env:
           GH_TOKEN: ${{ github.token }}
-          PULL_REQUEST: ${{ github.event.pull_request.html_url }}
+          PULL_REQUEST: ${{ github.event.pull_request.number }}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from boostdrift.support.errors import exit_on_error
+from boostdrift.support.errors import UserError, exit_on_error
 
 # Typer would keep only the last value of a repeated option, so each is taken as a list.
 Texts = list[str] | None
@@ -17,6 +17,9 @@ def _option(metavar: str, text: str) -> Any:
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
+    command: Annotated[
+        str | None, _option("TEXT", "Your training command. Adds the pull-request check for it.")
+    ] = None,
     data: Annotated[Path | None, _option("FILE", "A CSV, TSV, Parquet or .xlsx file.")] = None,
     target: Annotated[Texts, _option("COLUMN", "The column to predict.")] = None,
     task: Annotated[Texts, _option("KIND", "regression, binary, multiclass or ranking.")] = None,
@@ -42,10 +45,8 @@ def init(
         _option("[COLUMN=]TEXT", "What marks a gap, in place of NA and the like. Repeatable."),
     ] = None,
 ) -> None:
-    """Write a ready pipeline: one for your table, or else the reference study."""
+    """Add the pull-request check to a repository, or write a pipeline for a table or the study."""
     with exit_on_error():
-        from boostdrift.cli.starter.project import start_project
-
         options = {
             "target": target,
             "task": task,
@@ -63,4 +64,14 @@ def init(
             "date_format": date_format,
             "missing": missing,
         }
-        start_project(folder, data, {k: v for k, v in options.items() if v not in (None, [])})
+        given = {name: value for name, value in options.items() if value not in (None, [])}
+        if command is None:
+            from boostdrift.cli.starter.project import start_project
+
+            start_project(folder, data, given)
+        elif data or given:
+            raise UserError("--command runs your own training code, so it takes no table options.")
+        else:
+            from boostdrift.cli.starter.command import add_command
+
+            add_command(folder, command)

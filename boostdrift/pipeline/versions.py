@@ -1,18 +1,21 @@
 """The record of the environment, through which DVC sees an upgrade."""
 
-import platform
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from packaging.requirements import Requirement
+
+from boostdrift.environments import finding
+from boostdrift.environments.names import library_name
+from boostdrift.environments.pythons import running_python
 from boostdrift.models import LIBRARIES
 from boostdrift.pipeline.cases import with_defaults
 from boostdrift.pipeline.own_code import own_code
 from boostdrift.pipeline.stages import Stages
 from boostdrift.running import code, libraries
-from boostdrift.settings.pins import read_pins
 from boostdrift.settings.project import Project
-from boostdrift.support import layout
-from boostdrift.support.errors import missing_library
+from boostdrift.support.errors import UserError, missing_library
 from boostdrift.support.processor import this_platform
 
 OUTSIDE_FITS = ("duckdb",)
@@ -38,11 +41,20 @@ def record(project: Project, stages: Stages) -> dict[str, Any]:
 
 
 def departures_from_pins(versions: dict[str, str]) -> Iterator[str]:
-    if not layout.REQUIREMENTS.exists():
-        return
-    pins = read_pins(layout.REQUIREMENTS).for_python(platform.python_version())
-    by_library = {libraries.library_name(package): pin for package, pin in pins.items()}
-    for package, version in versions.items():
-        pin = by_library.get(libraries.library_name(package))
-        if pin and not pin.specifier.contains(version, prereleases=True):
-            yield f"{package} {version} is installed, but {layout.REQUIREMENTS} has {pin}"
+    """Only reads the lock, since this runs before every `dvc repro` and must work offline."""
+    project, python = Path.cwd(), running_python()
+    top = next((x for x in (project, *project.parents) if (x / ".git").exists()), project)
+    try:
+        file = finding.find_locks(project, top, None)[0]
+        declared = finding.read_declared(file, project, python)
+    except UserError:
+        return  # The pipeline runs without a lock. A check needs one, and says what is wrong.
+    exact = [Requirement(f"{pin.name}=={pin.version}") for pin in declared.pins if pin.version]
+    installed = {library_name(package): package for package in versions}
+    for pin in (*exact, *declared.requirements, *declared.constraints):
+        package = installed.get(library_name(pin.name))
+        if package and not pin.specifier.contains(versions[package], prereleases=True):
+            yield (
+                f"{package} {versions[package]} is installed, but "
+                f"{finding.label(file, project)} has {pin.name}{pin.specifier}"
+            )

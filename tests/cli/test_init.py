@@ -1,19 +1,16 @@
-from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 from boostdrift import load_model
 from boostdrift.cli.main import app
-from boostdrift.cli.starter.pins import requirement_from
-from boostdrift.settings.pins import exact_version, read_pins
+from boostdrift.data.table import Table
 from boostdrift.settings.project import Project
 from boostdrift.support.files import shipped
-from tests.projects import commit, run
+from tests.projects import run
 
 ODD_NAMES = ["a.b", "x[0], 'y'", 'say "${x}"', "no", "1e3", "Größe 😀", "# a: b\\", "${", "<<"]
 ON_TABLE = ("--data", "t.csv", "--target", "label")
@@ -51,8 +48,6 @@ def test_from_a_table_to_predictions(rows):
     rows.to_csv(file, index=False, **form)
     result = init("p", "--data", file, "--target", "${label}", "--date-format", "%d/%m/%Y")
     assert result.exit_code == 0, result.output
-    params = Path("p/params.yaml")
-    params.write_bytes(params.read_bytes().replace(b"probes: true", b"probes: false"))
     run("p", "dvc", "repro")
 
     cases = {path.stem for path in Path("p/metrics/main").iterdir()}
@@ -97,15 +92,10 @@ def test_options_become_settings():
     assert table.columns == {"x": "number", "day": "date", "town": "ignore"}
 
 
-def test_the_study_and_its_pins():
+def test_the_study():
     assert init("p").exit_code == 0
-    for name in ("dvc.yaml", "params.yaml", ".github/workflows/upgrade-check.yml"):
+    for name in ("dvc.yaml", "params.yaml"):
         assert Path("p", name).read_text("utf-8") == shipped(name).read_text("utf-8")
-    pins = {x.name: x for x in read_pins(Path("p/requirements.txt")).requirements}
-    assert "pytest" not in pins
-    assert "boostdrift" not in pins or pins["boostdrift"].url
-    for name in ("lightgbm", "dvc", "pyarrow", "threadpoolctl"):
-        assert exact_version(pins[name]) == metadata.version(name)
 
 
 @pytest.mark.parametrize(
@@ -142,74 +132,24 @@ def test_nothing_of_the_user_is_put_at_risk(name):
 def test_at_the_top_of_a_repository():
     git("init", "-q")
     Path(".gitignore").write_text("mine")
-    Path("requirements.txt").write_text("flask\n")
     Path("models").mkdir()
-    assert "-r requirements-boostdrift.txt" in init(".", *ON_TABLE).output
-    assert Path("requirements.txt").read_text() == "flask\n"
+    assert init(".", *ON_TABLE).exit_code == 0
     ignored = git("check-ignore", "mine", "plans/x.npz", "models/own.py", "metrics/x.json")
     assert ignored.split() == ["mine", "plans/x.npz"]
     assert git("check-attr", "text", "t.csv").endswith("unset\n")
     assert Project().params.read["t"].file == "t.csv"
 
 
-def test_below_the_top_of_a_repository():
+def test_below_the_top_of_a_repository_the_table_is_read_where_it_lies(rows):
     git("init", "-q")
     assert init("ml/check", *ON_TABLE).exit_code == 0
     assert not Path("ml/check/.git").exists()
     assert "analytics = false" in Path("ml/check/.dvc/config").read_text()
-    job = YAML().load(Path(".github/workflows/upgrade-check-ml-check.yml"))["jobs"]["check"]
-    assert job["defaults"]["run"]["working-directory"] == "ml/check"
-    uploads = [x["with"]["path"] for x in job["steps"] if "upload" in x.get("uses", "")]
-    assert {Path(line).parts[:2] for line in "\n".join(uploads).split()} == {("ml", "check")}
-    assert YAML().load(Path(".github/dependabot.yml"))["updates"][0]["directory"] == "/ml/check"
-
-
-@pytest.mark.parametrize("file", ["requirements-boostdrift.txt", "ml/check/requirements.txt"])
-def test_a_teams_own_pins_are_the_ones_that_are_judged(file):
-    git("init", "-q")
-    Path("requirements.txt").write_text(
-        "LightGBM==4.6.0\nxgboost-cpu==3.0.5\nnumpy>=1\ncatboost<1.2.9\n"
-    )
-    assert init(str(Path(file).parent), *ON_TABLE).exit_code == 0
-    Path("both.txt").write_text(f"-r {file}\n" + "-r requirements.txt" * ("/" not in file))
-    pins = read_pins(Path("both.txt")).for_python("3.12.1")
-    assert exact_version(pins["lightgbm"]) == "4.6.0"
-    assert exact_version(pins["numpy"]) == metadata.version("numpy")
-    assert "xgboost" not in pins
-    assert str(pins["catboost"]) == "catboost<1.2.9"
-
-
-@pytest.mark.parametrize("folder", [".", "ml"])
-def test_the_workflow_installs_the_bases_pins_through_an_include(folder, tmp_path):
-    git("init", "-q")
-    assert init(folder).exit_code == 0
-    Path(folder, "requirements.txt").write_text("-r more.txt\n")
-    Path(folder, "more.txt").write_text("packaging\n")
-    commit(".")
-    Path(folder, "more.txt").write_text("./missing.whl\n")
-    steps = YAML().load(next(Path(".github/workflows").iterdir()))["jobs"]["check"]["steps"]
-    script = next(step["run"] for step in steps if "run" in step)
-    variables = {"BASE": "HEAD", "RUNNER_TEMP": str(tmp_path / "runner"), "PIP_DRY_RUN": "1"}
-    assert "packaging" in run(folder, "bash", "-ec", script, **variables)
-
-
-GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc"}}
-
-
-@pytest.mark.parametrize(
-    ("url", "details", "line"),
-    [
-        ("file:///a%20b/b.whl", {"archive_info": {}}, "boostdrift @ file:///a%20b/b.whl"),
-        ("file:///src", {"dir_info": {}}, "boostdrift @ file:///src"),
-        ("file:///src", {"dir_info": {"editable": True}}, "-e file:///src"),
-        ("file:///src", GIT, "boostdrift @ git+file://localhost/src@abc"),
-        ("https://me:pw@example.org/b", GIT, "boostdrift @ git+https://example.org/b@abc"),
-        ("ssh://git@example.org/b", GIT, "boostdrift @ git+ssh://git@example.org/b@abc"),
-        ("https://t@example.org/b.whl?key=1", {}, "boostdrift @ https://example.org/b.whl"),
-    ],
-)
-def test_boostdrift_is_pinned_to_where_it_came_from(url, details, line):
-    assert requirement_from({"url": url, **details}) == line
+    assert list(Path().rglob("*.csv")) == [Path("t.csv")]
+    run("ml/check", "dvc", "repro", "read@t")
+    rows[:120].to_csv("t.csv", index=False)
+    run("ml/check", "dvc", "repro", "read@t")
+    assert len(Table.load(Path("ml/check/data/tables/read/t.npz"))) == 120
 
 
 @pytest.mark.parametrize(("large_from", "threads"), [(10, 2), (10**6, 1)])

@@ -1,55 +1,149 @@
-"""A requirements.txt that installs what is installed here."""
+"""The pins that a new pipeline needs, chosen so that they work beside the team's own."""
 
-import json
+import shlex
+from functools import cache
 from importlib import metadata
-from typing import Any
-from urllib.parse import urlsplit
+from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from boostdrift.running.libraries import OPTIONAL, installed, library_name
-from boostdrift.settings.pins import is_fixed
+from boostdrift.cli.starter.draft import Draft
+from boostdrift.cli.starter.github import Setup, can_run_on, minor_version
+from boostdrift.cli.starter.origin import OWN, own_requirement
+from boostdrift.environments import finding
+from boostdrift.environments.locks import Lock, library_name, read_lock
+from boostdrift.environments.names import TWINS
+from boostdrift.environments.pythons import running_python
+from boostdrift.environments.resolving import Request, resolve
+from boostdrift.environments.uv import UvError, explain
+from boostdrift.running.libraries import OPTIONAL, installed
+from boostdrift.support import layout
+from boostdrift.support.errors import UserError
 
-OWN = "boostdrift"
+USUAL, SPARE = layout.REQUIREMENTS.name, "requirements-boostdrift.txt"
 HEADING = "# Change a pin, and `boostdrift compare` judges the change."
 UNKNOWN_ORIGIN = "# boostdrift is not on PyPI. Add: boostdrift @ git+URL@COMMIT, or a wheel's path."
+# How each kind of lock is installed into the active environment, keeping what is there.
+INSTALLERS = {
+    "uv.lock": "uv sync --frozen --inexact --active",
+    "poetry.lock": "uvx poetry install",
+    "Pipfile.lock": "uvx pipenv sync",
+    "Pipfile": "uvx pipenv install --skip-lock",
+}
+INSTEAD = "To check your own training code in its own environment, use `init --command`."
 
 
-def own_requirement() -> str | None:
-    """Never the bare name, under which anyone could publish a package."""
-    note = metadata.distribution(OWN).read_text("direct_url.json")
-    return requirement_from(json.loads(note)) if note else None
+def add_pins(draft: Draft, top: Path) -> Setup:
+    """The team's own lock, here or above, is the one to judge. Ours only adds to it."""
+    try:
+        theirs = finding.find_locks(draft.root, top, None)[0]
+    except UserError:
+        return _pin_what_is_installed(draft, top)
+    # The project's folder may not exist yet.
+    lock = read_lock(theirs.parent, top, without=[OWN])
+    versions, path = _resolved_beside(lock), finding.label(theirs, draft.root)
+    if not _can_be_included(theirs, lock):
+        _write(draft, SPARE, versions)
+        install = [_installer(draft.root / SPARE, draft.root), _installer(theirs, draft.root)]
+        draft.notes.append(
+            f"Upgrades are judged by {path}, so add the model libraries that it lacks to it. "
+            f"{SPARE} has what the pipeline needs, at releases that agree with it. Install both "
+            f"with: {' && '.join(install)}"
+        )
+        return Setup(theirs, lock.python, install)
+
+    fixed = {library_name(pin.name) for pin in lock.pins if pin.name not in lock.loose}
+    added = {name: version for name, version in versions.items() if name not in fixed}
+    if theirs.parent == draft.root:
+        _write(draft, SPARE, added)
+        draft.notes.append(
+            f"{USUAL} was left as it is. Upgrades are judged by its pins, so add this line to it "
+            f"and install it again: -r {SPARE}"
+        )
+        return Setup(theirs, lock.python, [f"uv pip install -r {USUAL} -r {SPARE}"])
+    _write(draft, USUAL, added, f"-r {path}")
+    draft.notes.append(
+        f"{USUAL} includes {path}, so that its upgrades are judged. Install it with: "
+        f"pip install -r {USUAL}"
+    )
+    return _own_setup(draft, lock.python)
 
 
-def requirement_from(origin: dict[str, Any]) -> str:
-    """`origin` is the installer's direct_url.json."""
-    parts = urlsplit(origin["url"])
-    login, _, host = parts.netloc.rpartition("@")
-    # Over SSH a user name selects the account. Elsewhere it may be a token, as a query may.
-    user = f"{login.split(':')[0]}@" if login and "ssh" in parts.scheme else ""
-    url = f"{parts.scheme}://{user}{host}{parts.path}"
-    if control := origin.get("vcs_info"):
-        url = url.replace("file:///", "file://localhost/")  # Older pip refuses an empty host.
-        url = f"{control['vcs']}+{url.removeprefix('git+')}@{control['commit_id']}"
-    if "subdirectory" in origin:
-        url += f"#subdirectory={origin['subdirectory']}"
-    return f"-e {url}" if origin.get("dir_info", {}).get("editable") else f"{OWN} @ {url}"
+def _pin_what_is_installed(draft: Draft, top: Path) -> Setup:
+    versions = {name: version for name, (version, _) in _installed_closure().items()}
+    _write(draft, USUAL, versions)
+    python = running_python().version
+    # Without this file, Dependabot would guess the Python and offer releases for the wrong one.
+    if not any((x / ".python-version").exists() for x in finding.folders_up(draft.root, top)):
+        draft.create(".python-version", f"{minor_version(python)}\n")
+    return _own_setup(draft, python)
 
 
-def pins_text(own: str | None, includes: list[str], theirs: list[Requirement]) -> str:
-    """Leaves out the packages that a team's own lines pin, or hold to other releases."""
-    ours = _closure()
-    for line in theirs:
-        name = library_name(line.name)
-        if is_fixed(line) or not all(map(line.specifier.contains, installed(name).values())):
-            ours.pop(name, None)
-    lines = ours.values()
-    return "\n".join([HEADING, *(f"-r {x}" for x in includes), own or UNKNOWN_ORIGIN, *lines, ""])
+def _own_setup(draft: Draft, python: str) -> Setup:
+    file = draft.root / USUAL
+    return Setup(file, python, [_installer(file, draft.root)], lock_is_ours=True)
 
 
-def _closure() -> dict[str, str]:
-    """A package that only some platforms need keeps its condition, so that others can install."""
+def _can_be_included(file: Path, lock: Lock) -> bool:
+    """pip wants hashes for all packages or none, and reads a folder's path from where it runs."""
+    if file.name != USUAL:
+        return False
+    declared = finding.read_declared(file, file.parent, lock.interpreter)
+    is_local = any((x.url or "").startswith("file:") for x in declared.requirements)
+    return not (declared.hashes or declared.folders or declared.unnamed or is_local)
+
+
+def _installer(file: Path, root: Path) -> str:
+    command = INSTALLERS.get(file.name, f"uv pip install -r {file.name}")
+    folder = finding.label(file.parent, root)
+    return command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"
+
+
+def _resolved_beside(lock: Lock) -> dict[str, str]:
+    """The installed releases, moved as far as the team's pins and Python make it necessary.
+
+    pyarrow is left to the team, since it does not declare the NumPy that it needs.
+    """
+    if not can_run_on(lock.python):
+        raise UserError(
+            f"the pipeline cannot run on this project's Python {lock.python}. {INSTEAD}"
+        )
+    needs = map(Requirement, metadata.requires(OWN) or [])
+    ours = [f"{x.name}{x.specifier}" for x in needs if lock.interpreter.meets(x.marker)]
+    theirs = [
+        pin.name + lock.ranges.get(pin.name, "") if pin.name in lock.loose else pin.requirement
+        for pin in lock.pins
+    ]
+    closure = _installed_closure()
+    request = Request(
+        lock.interpreter,
+        lock.indexes,
+        [*ours, *theirs],
+        overrides=lock.overrides,
+        excluded=[*lock.left_out, *(TWINS[x.name] for x in lock.pins if x.name in TWINS)],
+        preferred={name: version for name, (version, _) in closure.items()},
+        index_of={pin.name: pin.index for pin in lock.pins if pin.index},
+        files=[url for pin in lock.pins for url in pin.files],
+    )
+    try:
+        pins = resolve(request)
+    except UvError as error:
+        reason = explain(error, f"{lock.source} and the pipeline's packages", lock.python)
+        raise UserError(f"{reason} {INSTEAD}") from None
+    return {pin.name: pin.version for pin in pins if pin.name in closure and not pin.url}
+
+
+def _write(draft: Draft, name: str, versions: dict[str, str], *includes: str) -> None:
+    closure = _installed_closure()
+    lines = [f"{package}=={versions[package]}{closure[package][1]}" for package in sorted(versions)]
+    own = own_requirement() or UNKNOWN_ORIGIN
+    draft.create(name, "\n".join([HEADING, *includes, own, *lines, ""]))
+
+
+@cache
+def _installed_closure() -> dict[str, tuple[str, str]]:
+    """The version of each package that boostdrift needs, and the marker that ends its line."""
     conditions: dict[tuple[str, str], set[str]] = {}
     waiting, seen = [(name, "", "") for name in (OWN, *OPTIONAL)], set()
     while waiting:
@@ -61,12 +155,19 @@ def _closure() -> dict[str, str]:
         conditions.setdefault(found, set()).add(condition)
         for need in map(Requirement, metadata.requires(found[0]) or []):
             if need.marker is None or need.marker.evaluate({"extra": extra}):
-                own = "" if need.marker is None or "extra" in str(need.marker) else str(need.marker)
-                needed = canonicalize_name(need.name)
+                needed, own = canonicalize_name(need.name), _platform_condition(need)
                 waiting += [(needed, part, own or condition) for part in ("", *need.extras)]
     return {
-        library_name(name): f"{name}=={version}"
-        + ("" if "" in when else f" ; {' or '.join(sorted(when))}")
-        for (name, version), when in sorted(conditions.items())
+        name: (version, "" if "" in when else f" ; {' or '.join(sorted(when))}")
+        for (name, version), when in conditions.items()
         if name != OWN
     }
+
+
+def _platform_condition(need: Requirement) -> str:
+    """A package that only some platforms need keeps its condition, so that others can install.
+
+    Dependabot takes a `python_version` in any condition for the project's own Python.
+    """
+    condition = str(need.marker or "")
+    return "" if "extra" in condition or "python_version" in condition else condition

@@ -1,6 +1,7 @@
 """A project's dvc.yaml, derived from the one that runs the reference study."""
 
 import io
+import sys
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -12,7 +13,7 @@ STUDY_STAGES = ("fetch", "generate")
 
 def round_trip() -> YAML:
     yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.preserve_quotes, yaml.width = True, sys.maxsize
     yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
 

@@ -1,18 +1,15 @@
-"""Git, DVC and GitHub settings."""
+"""Git and DVC settings."""
 
 import re
 from pathlib import Path
 
 from boostdrift.cli.starter.draft import Draft
-from boostdrift.cli.starter.pipeline import dumps, round_trip
 from boostdrift.pipeline.stages import Output
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError
-from boostdrift.support.files import shipped
 from boostdrift.support.git import GitRefusal, ask_git, git
 
 DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
-WORKFLOW = "workflows/upgrade-check.yml"
 
 
 def enclosing(root: Path) -> Path | None:
@@ -26,11 +23,15 @@ def enclosing(root: Path) -> Path | None:
     return None if ignored else top
 
 
-def create(root: Path) -> None:
+def write(draft: Draft, top: Path | None, summary: str) -> None:
+    """Writes the draft, makes its folder a Git repository unless it is in one, and says so."""
+    written = draft.write()
     try:
-        git("-C", root, "init", "--quiet")
+        if top is None:
+            git("-C", draft.root, "init", "--quiet")
     except GitRefusal as refusal:
         raise UserError(f"the project is written, but {refusal}") from None
+    print(summary, f"Wrote {', '.join(written)}.", *draft.notes, sep="\n")
 
 
 def add_settings(draft: Draft, outputs: list[Output], data_file: str | None) -> None:
@@ -51,46 +52,6 @@ def add_settings(draft: Draft, outputs: list[Output], data_file: str | None) -> 
     in_git = [f"/{x.top}" if "." in x.top else f"/{x.top}/**" for x in outputs if not x.cached]
     attributes = [f"{name} text eol=lf" for name in ("/dvc.lock", *in_git)]
     attributes.append("/data/** -text")
-    if data_file and not data_file.startswith("data/"):
+    if data_file and not data_file.startswith(("data/", "../")):
         attributes.append("/" + re.sub(r"[^\w./-]+", "*", data_file) + " -text")
     draft.add_lines(".gitattributes", attributes)
-
-
-def add_workflow(draft: Draft, top: Path) -> None:
-    """GitHub reads these at the top of the repository alone."""
-    names = {name: name for name in (WORKFLOW, "dependabot.yml")}
-    texts = {name: (shipped(".github") / name).read_text(encoding="utf-8") for name in names}
-    if draft.root != top:
-        folder = draft.root.relative_to(top).as_posix()
-        slug = re.sub(r"[^\w-]+", "-", folder)
-        names[WORKFLOW] = WORKFLOW.replace(".yml", f"-{slug}.yml")
-        texts[WORKFLOW] = _workflow_in(folder, slug, texts[WORKFLOW])
-        texts["dependabot.yml"] = _dependabot_in(folder, texts["dependabot.yml"])
-    for name, text in texts.items():
-        path = top / ".github" / names[name]
-        if path.with_suffix(".yaml").exists() or not draft.offer(path, text):
-            draft.notes.append(f"Left your own {path.stem} settings in {path.parent} as they are.")
-
-
-def _workflow_in(folder: str, slug: str, text: str) -> str:
-    workflow = round_trip().load(text)
-    workflow["name"] += f" ({folder})"
-    workflow["concurrency"]["group"] += f"-{slug}"
-    for job in workflow["jobs"].values():
-        uses = [step.get("uses", "").split("@")[0] for step in job["steps"]]
-        if "actions/checkout" in uses:
-            job.insert(1, "defaults", {"run": {"working-directory": folder}})
-        for step, action in zip(job["steps"], uses, strict=True):
-            if action == "actions/upload-artifact":
-                path = step["with"]["path"]
-                lines = path.splitlines(keepends=True)
-                step["with"]["path"] = type(path)("".join(f"{folder}/{line}" for line in lines))
-    return dumps(workflow)
-
-
-def _dependabot_in(folder: str, text: str) -> str:
-    settings = round_trip().load(text)
-    for update in settings["updates"]:
-        if update["package-ecosystem"] == "pip":
-            update["directory"] = f"/{folder}"
-    return dumps(settings)
