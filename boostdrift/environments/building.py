@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import distributions
+from email import message_from_string
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -142,10 +142,12 @@ def _site(entry: Path) -> Path:
 
 def _dependencies(lock: Lock) -> dict[str, list[str]]:
     requires: dict[str, list[Requirement]] = defaultdict(list)
-    for found in distributions(path=[str(_site(interpreter(lock).parents[2]))]):
-        for line in found.requires or ():
+    for file in _site(interpreter(lock).parents[2]).glob("*.dist-info/METADATA"):
+        # The long description after the headers would take most of the time.
+        headers = message_from_string(file.read_text("utf-8", "replace").partition("\n\n")[0])
+        for line in headers.get_all("Requires-Dist", ()):
             with suppress(InvalidRequirement):
-                requires[canonicalize_name(found.name)].append(Requirement(line))
+                requires[canonicalize_name(headers["Name"])].append(Requirement(line))
     needs: dict[str, set[str]] = {pin.name: set() for pin in lock.pins}
     waiting = [(pin.name, extra) for pin in lock.pins for extra in ("", *pin.extras)]
     seen = set(waiting)

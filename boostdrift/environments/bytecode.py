@@ -38,25 +38,24 @@ def share_bytecode(site: Path, installed: Listing, version: str) -> list[str]:
     for path, status in installed.files.items():
         if path.endswith(".py") and "/" in path:
             packages[path.partition("/")[0]][path] = status
-    entries = []
-    for package, files in packages.items():
-        entry = cache_folder("bytecode") / f"{package}-{text_digest([version, files])[:16]}"
-        touch(entry)
-        entries.append(entry.name)
-        for folder in {path.rpartition("/")[0] for path in files}:
+    store = cache_folder("bytecode")
+    entries = {x: store / f"{x}-{text_digest([version, packages[x]])[:16]}" for x in packages}
+    touch(*entries.values())
+    for package, entry in entries.items():
+        for folder in {path.rpartition("/")[0] for path in packages[package]}:
             (shared := entry / folder.replace("/", ".")).mkdir(parents=True, exist_ok=True)
             # Where links are not allowed, or a wheel brings bytecode, Python uses a plain folder.
             with suppress(OSError):
                 (site / folder / BYTECODE).symlink_to(shared, target_is_directory=True)
-    return entries
+    return [entry.name for entry in entries.values()]
 
 
 def check_bytecode(entries: list[str], python: Path) -> bool:
     """Removes damaged files. False if an entry is gone, so that the links lead nowhere."""
     folders = [cache_folder("bytecode") / name for name in entries]
     unchecked, stamps, started = [], [], time.time_ns()
+    touch(*folders)
     for folder in folders:
-        touch(folder)
         if not folder.is_dir():
             return False
         stamp = folder / ".checked"

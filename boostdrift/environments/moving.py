@@ -1,6 +1,7 @@
 """Changing some pins of a lock, and as few others as can be."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -103,7 +104,7 @@ def _resolved(
             for name, version in versions.items()
         ]
     try:
-        pins = resolve(replace(request, wheels_only=_with_wheels(request, every)))
+        pins = _resolve_sparingly(request, every)
     except UvError as error:
         subject = " ".join(mask(pin.requirement) for pin in named)
         raise explain(error, subject, lock.python) from None
@@ -112,6 +113,13 @@ def _resolved(
     if not lock.indexes.links and all(pin.name in given.keys() - names for pin in direct):
         remember(key, {pin.name: "" if pin in direct else pin.version for pin in pins})
     return pins
+
+
+def _resolve_sparingly(request: Request, pins: list[Pin]) -> list[Pin]:
+    # Most often nothing else has to move, which is also the quickest to find out.
+    with suppress(UvError):
+        return resolve(replace(request, requirements=[pin.requirement for pin in pins]))
+    return resolve(replace(request, wheels_only=_with_wheels(request, pins)))
 
 
 def _with_wheels(request: Request, pins: list[Pin]) -> set[str]:

@@ -1,6 +1,7 @@
 """Package names that need more than the resolver knows."""
 
 from collections.abc import Collection
+from functools import cache
 
 from packaging.utils import canonicalize_name
 
@@ -14,6 +15,7 @@ NUMERIC = {
 }  # fmt: skip
 
 
+@cache
 def library_name(package: str) -> str:
     name: str = canonicalize_name(package)
     return TWINS.get(name, name)

@@ -31,7 +31,7 @@ class Pin:
     hashes: tuple[str, ...] = field(default=(), repr=False)
     extras: tuple[str, ...] = ()
     # What stands for the version where a version does not identify the content.
-    content: str = ""
+    content: str = field(default="", repr=False)
 
     @property
     def shown(self) -> str:

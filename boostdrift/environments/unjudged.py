@@ -27,8 +27,8 @@ FOR_TOOLS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|lint|
 # name=1.2, name>=1.2, name = "^1.2", and a name that is followed by a `version` key.
 SETS_A_VERSION = re.compile(
     r"""(?<![\w.-])(?!name\b)([A-Za-z][\w.-]*)(?:\[[\w, -]*\])?
-    (?:["']?(?:[ ]*[=:][ ]*\{[^{}]*?|\n[ ]*)["']?\bversion["']?[ ]*[=:])?
-    ([="' >~^(]+)(\d+(?:\.\d+)*)""",
+    (?:["']?(?:[ ]*[=:][ ]*\{[^{}]*?|\n[ ]*)["']?\bversion["']?[ ]*[=:]|(?=["' ]*[=>~]))
+    ([="' >~^]+)(\d+(?:\.\d+)*)""",
     re.VERBOSE,
 )
 
@@ -138,7 +138,7 @@ def _bumps(before: str, after: str) -> Iterator[Bump]:
     for name in sorted(was.keys() & now.keys()):
         gone, come = was[name].keys() - now[name].keys(), now[name].keys() - was[name].keys()
         if gone and come:
-            new = max(come, key=Version)
+            new = max([x for x in come if not now[name][x]] or come, key=Version)
             yield Bump(name, max(gone, key=Version), new, is_floor=now[name][new])
 
 
@@ -148,5 +148,6 @@ def _versions(text: str) -> dict[str, dict[str, bool]]:
     text = re.sub(r"(?<!\S)#.*|://\S+|sha256:\w+", "", text)
     found: dict[str, dict[str, bool]] = defaultdict(dict)
     for name, sign, version in SETS_A_VERSION.findall(text):
-        found[canonicalize_name(name)][version] = bool({">", "~", "^"} & set(sign))
+        versions = found[canonicalize_name(name)]
+        versions[version] = versions.get(version, True) and bool({">", "~", "^"} & set(sign))
     return found

@@ -56,10 +56,12 @@ def exclusive(name: str) -> AbstractContextManager[object]:
     return FileLock(cache_folder("locks") / name, poll_interval=0.005)
 
 
-def touch(path: Path) -> None:
-    """Marks an entry as used. Call it before reading the entry, which may not exist yet."""
-    with exclusive("entries"), suppress(FileNotFoundError):
-        os.utime(path)
+def touch(*paths: Path) -> None:
+    """Marks entries as used. Call it before reading an entry, which may not exist yet."""
+    with exclusive("entries"):
+        for path in paths:
+            with suppress(FileNotFoundError):
+                os.utime(path)
 
 
 @contextmanager

@@ -50,6 +50,7 @@ def test_a_bump_in_a_file_that_is_not_judged_is_refused(change, file, template):
         ("requirements-train.txt", "other==1.0", "other==2.0", True),
         ("requirements-train.txt", "numpy==1.0", "numpy==2.0", True),
         ("requirements-train.txt", "# base==1.0", "# base==2.0", True),
+        ("setup.py", "'Works with numpy 2'", "'Works with numpy 3'", True),
         ("setup.py", "'numpy>=1.0'", "'numpy>=1.5'", True),
         (LOCK, "base", "base==2.0", False),
         (LOCK, "base==2.0", "base>=1.5", False),
