@@ -1,10 +1,11 @@
 """One column of a source: its gaps, its kind and its values, decided by all of its cells."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from statistics import mode
+from unicodedata import normalize
 
 import numpy as np
 
@@ -114,8 +115,9 @@ class FileColumn:
         return set() if not found or all(is_value) else found
 
     def _without_codes(self, values: Array) -> Array:
-        codes = np.array([numbers.to_number(str(x)) for x in self.spelling.missing or []], float)
-        return np.where(np.isin(values, codes), np.nan, values) if len(codes) else values
+        gaps = self.spelling.missing or []
+        codes = [numbers.to_number(str(x), "," if "," in str(x) else ".") for x in gaps]
+        return np.where(np.isin(values, np.array(codes, float)), np.nan, values) if gaps else values
 
     def _infer_kind(self) -> Kind:
         """A column of numbers with a stray word is still one of numbers, so reading it fails."""
@@ -131,14 +133,15 @@ class FileColumn:
             padded = any(re.fullmatch(r"0\d+", text) for text in words.texts)
             codes = padded and all(without_zero_fraction(text).isalnum() for text in words.texts)
             return "category" if codes else "number"
+        # Many values that are mostly fractions, or that share a unit, are a quantity.
         if len(words.texts) <= FEW_LEVELS:
             return "category"
-        # Many values that are mostly fractions, or that share a unit, are a quantity.
-        fractions = sum(x and not y.isdigit() for x, y in zip(numeric, words.texts, strict=True))
+        if 2 * sum(map(bool, map(numbers.holds_a_fraction, words.texts))) > len(words.texts):
+            return "number"
         units = list(map(numbers.word_unit, words.texts))
-        unit = Counter(units).most_common(1)[0][0]
-        is_amount = unit is not None and _prevails(words, [x == unit for x in units])
-        return "number" if is_amount or 2 * fractions > len(numeric) else "category"
+        unit = mode([x for x in units if x] or [""])
+        fits = [x == unit or plain for x, plain in zip(units, numeric, strict=True)]
+        return "number" if _prevails(words, fits) else "category"
 
 
 def sorted_levels(words: Words, mark: str | None = None) -> Words:
@@ -160,12 +163,12 @@ def sorted_levels(words: Words, mark: str | None = None) -> Words:
     return Words(list(code_of), words.spread(map(code_of.__getitem__, words.texts), -1))
 
 
-def case_twins(words: Words) -> dict[str, str]:
-    """For each text that differs from a commoner one in case alone, that one."""
+def near_twins(words: Words) -> dict[str, str]:
+    """For each text that is a commoner one but for its case, width or last dot, that one."""
     commonest: dict[str, str] = {}
-    for position in np.argsort(-words.counts, kind="stable"):
-        commonest.setdefault(words.texts[position].casefold(), words.texts[position])
-    return {x: commonest[x.casefold()] for x in words.texts if commonest[x.casefold()] != x}
+    texts = [words.texts[x] for x in np.argsort(-words.counts, kind="stable")]
+    usual = (commonest.setdefault(normalize("NFKC", x).casefold().rstrip("."), x) for x in texts)
+    return {text: other for text, other in zip(texts, usual, strict=True) if text != other}
 
 
 def _prevails(words: Words, fits: list[bool]) -> bool:

@@ -19,7 +19,7 @@ looks_like_date = re.compile(
 ).fullmatch
 # Formats are matched with every separator turned into a slash.
 _CERTAIN = ("%Y/%m/%d", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%d/%b/%y", "%Y/%m")
-_RIVALS = ("%d/%m/%Y", "%d/%m/%y", "%m/%d/%Y", "%m/%d/%y")
+_RIVALS: tuple[str, ...] = ("%d/%m/%Y", "%d/%m/%y", "%m/%d/%Y", "%m/%d/%y")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%H:%M%z", "%H:%M:%S%z")
 # This stands for a date whose year has two digits and may lie in either century.
 _NO_CENTURY = datetime(2, 2, 2, tzinfo=UTC)
@@ -42,14 +42,15 @@ def parse_dates(texts: list[str], spelling: Spelling, refuse: Refuse) -> tuple[l
     forms = (own, *_CERTAIN) if "%y" in own.lower() else _CERTAIN
     days = {x: _fit(_slashed(x), forms, latest) for x in {day for day, *_ in parts.values()}}
     if not given and (rest := sorted(day for day in days if not days[day])):
-        # Nobody who writes dots puts the month first.
+        # Nobody who writes dots puts the month first, and with dashes the year may be first.
         rivals = _RIVALS[:2] if all("." in day for day in rest) else _RIVALS
+        rivals += ("%y/%m/%d",) if "-" in rest[0] else ()
         fits = {form: {x: _fit(_slashed(x), [form], latest) for x in rest} for form in rivals}
         best, second = sorted(rivals, key=lambda form: list(fits[form].values()).count(None))[:2]
         days |= fits[best]
         if all(fits[second].values()):
             unsure = {day for day in rest if fits[second][day] != days[day]}
-            advice = f"the day or the month may come first. Set `date_format` to {best} or {second}"
+            advice = f"the order of its parts is not shown. Set `date_format` to {best} or {second}"
             refuse((text for text in parts if parts[text][0] in unsure), f"is ambiguous: {advice}")
         else:
             shown = best.replace("/", (re.findall(r"[-.]", rest[0]) or ["/"])[0])

@@ -35,20 +35,22 @@ def candidates(sample: list[Row], expected: Collection[str], given: int | None) 
     numbers = [sum(map(bool, map(_NUMBER, cells))) for _, cells in rows] + [0]
     words = [count - numeric for count, numeric in zip(filled, numbers, strict=False)]
     has_begun = False
+
+    def recurs(at: int, cell: str) -> bool:
+        return sum(cell in row[at : at + 1] for _, row in rows) > 2
+
     for index, (line, cells) in enumerate(rows):
         if line != given if given else index >= MOST_TITLE_ROWS:
             continue
         # A number inside the table is a value, and so is a text that recurs down its column.
-        named = [
-            (at, x) for at, x in enumerate(cells)
-            if not (has_begun and _NUMBER(x)) and folded(x) in wanted
-        ]  # fmt: skip
-        matches = len({x for at, x in named if sum(x in row[at : at + 1] for _, row in rows) < 3})
+        named = (x for x in enumerate(cells) if folded(x[1]) in wanted and not recurs(*x))
+        matches = len({cell for _, cell in named if not (has_begun and _NUMBER(cell))})
         is_full = len(cells) >= width > 1 and 2 * filled[index] > median(filled)
         has_begun |= is_full
         # pandas names the columns of an array 0, 1, 2 and so on.
         is_named = given or matches or cells[:3] in (["0", "1"], ["0", "1", "2"], ["", "0", "1"])
-        is_values = not is_named and numbers[index] > 0 and words[index] <= median(words)
+        has_values = numbers[index] > 0 or all(recurs(*x) for x in enumerate(cells))
+        is_values = not is_named and has_values and words[index] <= median(words)
         detail = (filled[index], words[index], numbers[index + 1] > 0) if matches else ()
         last = max(at for at, cell in enumerate(cells) if cell.strip())
         names = cells[: max(width, last + 1)]

@@ -1,9 +1,11 @@
 """Numbers as people write them."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
+from pydantic_core import from_json
 
 from boostdrift.data.files.cells import STORED_POINT, Refuse
 from boostdrift.settings.tables import Mark
@@ -29,6 +31,7 @@ _AMOUNT = re.compile(rf"(?=.*[^-\d., ]|.*-$)(?:{_SIGN} ?)*{_DIGITS}(?: ?{_SIGN})
 _WORD_UNIT = re.compile(
     r"-?(?!0\d)\d+(?:[.,]\d+)* ?([^\W\d_][^\s\d]{0,4})|([A-Z]{3}) -?\d[\d,]*[.,]\d+"
 )
+holds_a_fraction = re.compile(rf"\W{{0,2}}\d+[.,{STORED_POINT}]\d+\D{{0,4}}").fullmatch
 _NOT_THOUSANDS = re.compile(r"\.(?:\d\d?\b|\d{4}|\d+[eE])|\b0\.\d|\d{4}\.\d")
 
 
@@ -54,25 +57,28 @@ def marks_shown(texts: Iterable[str]) -> set[Mark]:
 
 
 def plain_numbers(
-    lines: str, gaps: Collection[str], given: Mark | None
+    lines: str, gaps: set[str], given: Mark | None
 ) -> tuple[Array, Mark | None] | None:
-    """A quick way through the usual column, with its decimal mark if it has one.
+    """A quick way through the usual column, which also gives its decimal mark if it has one.
 
     It declines whatever needs a closer look, such as 007, 1_000 or nothing but the likes of 1.234.
     """
     mark: Mark = given or ("," if "," in lines else ".")
-    if "_" in lines or (mark == "," and "." in lines) or re.search(r"\n *0\d", "\n" + lines):
+    shown, dotted = mark if mark in lines else None, lines.replace(mark, ".")
+    if (mark == "," and "." in lines) or (
+        shown and not given and not _NOT_THOUSANDS.search(dotted)
+    ):
         return None
-    dotted = lines.replace(mark, ".")
-    if not given and mark in lines and not _NOT_THOUSANDS.search(dotted):
-        return None
-    cells = dotted.replace(STORED_POINT, ".").split("\n")
-    nan_for = {gap.replace(mark, "."): "nan" for gap in gaps}
-    try:
-        values = np.fromiter(map(float, map(nan_for.get, cells, cells)), float, len(cells))
-    except ValueError:
-        return None
-    return values, mark if mark in lines else None
+    with suppress(ValueError, OverflowError):
+        # A JSON parser reads bare numbers three times as fast as `float` does.
+        if dotted and not dotted.encode().translate(None, b"0123456789.eE+-\n"):
+            return np.array(from_json("[" + dotted.replace("\n", ",") + "]"), float), shown
+    with suppress(ValueError):
+        if "_" not in lines and not re.search(r"\n *0\d", "\n" + lines):
+            cells = dotted.replace(STORED_POINT, ".").split("\n")
+            nan_for = {gap.replace(mark, "."): "nan" for gap in gaps}
+            return np.fromiter(map(float, map(nan_for.get, cells, cells)), float), shown
+    return None
 
 
 def mark_of_table(texts: list[str], shown: set[Mark], separator: str | None) -> Mark | None:

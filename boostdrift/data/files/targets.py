@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from boostdrift.data.files.cells import Words
-from boostdrift.data.files.column import TRUTH, FileColumn, case_twins, sorted_levels
+from boostdrift.data.files.column import TRUTH, FileColumn, near_twins, sorted_levels
 from boostdrift.data.files.dates import written_as
 from boostdrift.data.files.source import Source
 from boostdrift.support.archive import Array
@@ -47,12 +47,12 @@ def read_target(column: FileColumn, task: str | None) -> tuple[Array, list[Any] 
         # The classes 1.1 and 1.10 are the same number.
         written = FileColumn(column.source, column.position, "category").levels()
         labels = max(sorted_levels(Words.of_numbers(values)), written, key=lambda x: len(x.texts))
-    elif (twins := case_twins(labels)) and all(x.casefold() in TRUTH for x in labels.texts):
+    elif (twins := near_twins(labels)) and all(x.casefold() in TRUTH for x in labels.texts):
         labels = sorted_levels(labels.respelt(lambda text: twins.get(text, text)))
     elif twins and not task:
         rare, usual = next(iter(twins.items()))
         advice = "Spell each class one way or, if they are two classes, set `task`."
-        column.refuse([rare], f"differs from {usual!r} in case alone. {advice}")
+        column.refuse([rare], f"is nearly the same as {usual!r}. {advice}")
     count, counts = len(labels.texts), labels.counts
     if count == 1:
         raise UserError(f"{subject} has one class alone, {labels.texts[0]!r}. It needs two.")

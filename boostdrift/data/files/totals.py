@@ -10,8 +10,9 @@ from boostdrift.support.archive import Array
 
 LAST_ROWS, FIRST_COLUMNS = 6, 3
 _LABEL = re.compile(
-    r"\n *((?:grand )?totals?|sum|summe|gesamt|averages?|avg\.?|mean|median|mittelwert"
-    r"|(sub-?total|zwischensumme))[ :]*(?=\n)",
+    r"\n *((?:grand |overall )?(?:totals?|sum|averages?|avg\.?|mean|median|min|minimum)"
+    r"|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|(sub-?total|zwischensumme))"
+    r"(?: \([^\n]*\))?[ :]*(?=\n)",
     re.IGNORECASE,
 )
 _ADVICE = "Remove it or, if it is data, move it to the middle of the table."

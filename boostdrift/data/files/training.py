@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from boostdrift.data.files import targets, totals
-from boostdrift.data.files.column import FileColumn, case_twins
+from boostdrift.data.files.column import FileColumn, near_twins
 from boostdrift.data.files.grid import Grid
 from boostdrift.data.files.numbers import looks_numeric
 from boostdrift.data.files.opening import open_file
@@ -120,8 +120,8 @@ def _read_features(
             continue
         if not is_listed and 2 * sum(map(looks_numeric, levels.texts)) > len(levels.texts):
             notices["read as categories, though they hold numbers (see `columns`)"].append(name)
-        for rare, usual in list(case_twins(levels).items())[:1]:
-            notices["kept apart, though only their case differs"].append(
+        for rare, usual in list(near_twins(levels).items())[:1]:
+            notices["kept apart, though nearly the same"].append(
                 f"{rare!r} and {usual!r} in {name}"
             )
         for word in sorted(column.gap_words) if column.spelling.missing is None else ():

@@ -65,6 +65,9 @@ def test_a_bad_cell(sheet, column, value, settings, message):
         ("Größe", ["1.5-", "2.5", "3-", "4-"], {}, ["'1.5-'", "accountant's sign"]),
         ("Größe", ["₹5", "₹6"], {}, ["'₹5' is a number with a unit"]),
         ("Größe", [f"{'<' * (x % 3 == 1)}{x}.5" for x in range(30)], {}, ["'<1.5' is not a num"]),
+        ("Größe", [f"{x}.5{'KM'[x % 2]}" for x in range(30)], {}, ["'0.5K' is a number with a"]),
+        ("Größe", [f"{x}{' CR' * (x % 2)}" for x in range(1, 31)], {}, ["'1 CR' is a number with"]),
+        ("joined", ["24-01-15", "23-11-20"], {}, ["'24-01-15' is ambiguous", "%y/%m/%d"]),
         ("joined", ["13-Dec-85", "31-Jan-55"], {}, ["line 3", "century", "`latest_year`"]),
         ("joined", ["31/01/65 10:00"], {"date_format": "%d/%m/%y"}, ["century cannot be told"]),
         ("joined", ["45292"], {"columns": {"joined": "date"}}, ["'45292' is not a date"]),
@@ -94,7 +97,10 @@ FILES = {
     ),
     "line 1 holds values": lambda text: text.split("\n", 1)[1],
     "the header is missing, since line 2": lambda text: "Members\n" + text.split("\n", 1)[1],
-    "line 32: 'Average' marks": lambda text: text + "Average,1,,,,,\nMedian,1,,,,,\n",
+    "the header is missing": lambda text: "red,label\nblue,other\n" * 15,
+    "line 32: 'Overall mean' marks": lambda text: (
+        text + "Overall mean (n=30),1,,,,,\nMedian,1,,,,,\n"
+    ),
     "line 2: 'Grand total' marks": lambda text: text.replace("\n", "\n,,Grand total,,,,\n", 1),
     "line 7: 'Subtotal' marks": lambda text: text.replace("\n25,", "\nSubtotal,1,,,,,\n25,"),
     "line 32: this is a row of totals": lambda text: text + "1011,73507.5,Yhteensä,,,,no\n",
@@ -164,7 +170,7 @@ def test_classes_that_differ_in_case_alone(sheet, capsys):
     table = sheet.read()
     assert (table.schema.classes, table.target[:6].tolist()) == (["No", "Yes"], [1, 0] * 3)
     sheet.columns["label"] = sheet.columns["town"] = ["a", "b", "A"] * 10
-    with refused("'a' differs from 'A' in case alone", "`task`"):
+    with refused("'a' is nearly the same as 'A'", "`task`"):
         sheet.read()
     assert sheet.read(task="multiclass").schema.classes == ["A", "a", "b"]
     assert "'a' and 'A' in 'town'" in capsys.readouterr().err

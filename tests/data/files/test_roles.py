@@ -135,3 +135,10 @@ def test_a_ranking_has_relevances_and_queries(sheet):
     sheet.columns["label"][5] = "-1"
     with pytest.raises(UserError, match=r"line 7.*cannot be negative"):
         sheet.read(task="ranking", split=Split("grouped", "code"))
+
+
+@pytest.mark.parametrize("twin", ["KÖLN", "Köln.", "\uff2böln"])
+def test_levels_that_are_nearly_the_same_stay_apart_with_a_notice(sheet, capsys, twin):
+    sheet.columns["town"][0] = twin
+    assert twin in sheet.read().schema.columns[2].levels
+    assert f"nearly the same: {twin!r} and 'Köln' in 'town'" in capsys.readouterr().err
