@@ -112,6 +112,13 @@ def test_beside_hashes_and_a_local_project_the_printed_commands_install(folder, 
 
 
 @pytest.mark.upgrades
+def test_a_team_with_only_ranges_gets_a_lock_within_them():
+    Path("pyproject.toml").write_text(PYPROJECT.replace("numpy==2.1.3", "numpy>=2,<2.2"))
+    init("ml")
+    assert pins("ml/requirements.txt")["numpy"] == judged("ml")["numpy"] == "2.1.3"
+
+
+@pytest.mark.upgrades
 def test_pins_that_the_pipeline_cannot_run_on_are_refused():
     Path("requirements.txt").write_text("pydantic==1.10.22\n")
     output = init("p", status=2)

@@ -29,7 +29,6 @@ INSTALLERS = {
     "uv.lock": "uv sync --frozen --inexact --active",
     "poetry.lock": "uvx poetry install",
     "Pipfile.lock": "uvx pipenv sync",
-    "Pipfile": "uvx pipenv install --skip-lock",
 }
 INSTEAD = "To check your own training code in its own environment, use `init --command`."
 
@@ -43,6 +42,14 @@ def add_pins(draft: Draft, top: Path) -> Setup:
     # The project's folder may not exist yet.
     lock = read_lock(theirs.parent, top, without=[OWN])
     versions, path = _resolved_beside(lock), finding.label(theirs, draft.root)
+    if theirs.name not in finding.LOCKS:
+        # The team has only ranges, and a check needs to know the releases in use.
+        _write(draft, USUAL, versions)
+        draft.notes.append(
+            f"Upgrades are judged by {USUAL}, whose pins agree with {path}. Install it with: "
+            f"pip install -r {USUAL}"
+        )
+        return _own_setup(draft, lock.python)
     if not _can_be_included(theirs, lock):
         _write(draft, SPARE, versions)
         install = [_installer(draft.root / SPARE, draft.root), _installer(theirs, draft.root)]
