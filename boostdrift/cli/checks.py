@@ -1,96 +1,92 @@
 """`compare`, `try` and `history`, from arguments to output and exit status."""
 
 import signal
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
-from boostdrift.comparison import branch, upgrades
-from boostdrift.comparison.findings import Comparison, History
-from boostdrift.report import documents
-from boostdrift.report.blocks import Block
-from boostdrift.report.markdown import to_markdown
-from boostdrift.report.terminal import show
-from boostdrift.report.timeline import history_blocks
-from boostdrift.report.verdict import comparison_blocks
+from boostdrift.comparison.sides.request import Request
+from boostdrift.report.outputs import Outputs
+from boostdrift.support.cache import in_use
 from boostdrift.support.errors import UserError
-from boostdrift.support.files import json_text
+from boostdrift.support.progress import progress_bar, say
+from boostdrift.support.scratch import scratch_folder
+
+# Below this, OpenBLAS cannot load, and tries again for ever.
+LEAST_ADDRESS_SPACE = 2 * 2**30
 
 
-@dataclass(frozen=True)
-class Outputs:
-    json: Path | None
-    markdown: Path | None
-    html: Path | None
+def compare(revision: str | None, request: Request, outputs: Outputs) -> None:
+    with _checking(outputs) as scratch:
+        from boostdrift.comparison.check import run_check
+        from boostdrift.comparison.sides.choosing import revision_and_workspace
 
-    def deliver(self, found: Comparison | History, blocks: list[Block], document: Any) -> None:
-        show(blocks)
-        if self.json:
-            _put(self.json, json_text(document))
-        if self.markdown:
-            _put(self.markdown, to_markdown(blocks))
-        if self.html:
-            from boostdrift.report.html import comparison_page, history_page
-
-            is_history = isinstance(found, History)
-            page: Callable[..., str] = history_page if is_history else comparison_page
-            _put(self.html, page(found, blocks))
+        found = run_check(revision_and_workspace(revision, request, scratch), request)
+    _conclude(found.passed, lambda: outputs.deliver(found))
 
 
-def compare(revision: str | None, python: str | None, only: list[str], outputs: Outputs) -> None:
-    with _scratch() as scratch:
-        _conclude(branch.compare_with_revision(revision, python, only, scratch), outputs)
+def try_pins(pins: list[str], request: Request, outputs: Outputs) -> None:
+    with _checking(outputs) as scratch:
+        from boostdrift.comparison.check import run_check
+        from boostdrift.comparison.sides.choosing import before_and_after_pins
 
-
-def try_pins(
-    pins: list[str], from_pins: list[str], python: str | None, only: list[str], outputs: Outputs
-) -> None:
-    with _scratch() as scratch:
-        _conclude(upgrades.try_pins(pins, from_pins, python, only, scratch), outputs)
+        found = run_check(before_and_after_pins(pins, request, scratch), request)
+    _conclude(found.passed, lambda: outputs.deliver(found))
 
 
 def history(
-    package: str,
-    ends: tuple[str, str],
-    bisect: bool,
-    from_pins: list[str],
-    python: str | None,
-    only: list[str],
-    outputs: Outputs,
+    package: str, ends: tuple[str, str], bisect: bool, request: Request, outputs: Outputs
 ) -> None:
-    from boostdrift.comparison.history import Survey
+    with _checking(outputs) as scratch:
+        from boostdrift.comparison.history import ReleaseHistory
+        from boostdrift.comparison.session import open_session
+        from boostdrift.comparison.sides.choosing import workspace_with_pins
 
-    with _scratch() as scratch:
-        found = Survey(package, from_pins, python, only, scratch).run(*ends, bisect)
-        outputs.deliver(found, history_blocks(found), documents.history_json(found))
-
-
-def _put(path: Path, text: str) -> None:
-    """In place, since the user may name a link, a pipe or /dev/stdout."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+        base = workspace_with_pins(request, scratch)
+        with open_session(base, request) as session:
+            found = ReleaseHistory(package, base, session).run(*ends, bisect)
+    _conclude(True, lambda: outputs.deliver(found))
 
 
-def _conclude(found: Comparison, outputs: Outputs) -> None:
-    outputs.deliver(found, comparison_blocks(found), documents.comparison_json(found))
-    raise SystemExit(0 if found.passed else 1)
+def _conclude(passed: bool, deliver: Callable[[], None]) -> None:
+    with _without_a_verdict_on_error():
+        deliver()
+    raise SystemExit(0 if passed else 1)
 
 
 @contextmanager
-def _scratch() -> Iterator[Path]:
+def _checking(outputs: Outputs) -> Iterator[Path]:
+    outputs.clear()
+    _require_address_space()
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:  # Not under nohup.
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    with _without_a_verdict_on_error(), in_use(), scratch_folder() as folder, progress_bar():
+        yield folder
+
+
+@contextmanager
+def _without_a_verdict_on_error() -> Iterator[None]:
     try:
-        with TemporaryDirectory(prefix="boostdrift-") as folder:
-            yield Path(folder)
+        yield
     except (UserError, OSError, ModuleNotFoundError):
         raise
+    except MemoryError:
+        raise UserError("boostdrift ran out of memory, so there is no verdict.") from None
     except Exception as error:
         # Python would exit with 1, which says that the upgrade is bad.
-        traceback.print_exc()
+        say(traceback.format_exc())
         raise UserError(f"boostdrift itself failed, so there is no verdict: {error!r}") from None
+
+
+def _require_address_space() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        if 0 <= (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) < LEAST_ADDRESS_SPACE:
+            raise UserError(
+                f"a process may use only {limit // 2**20:,} MB of memory here (ulimit -v), and "
+                f"the libraries need {LEAST_ADDRESS_SPACE // 2**20:,} MB. Raise the limit."
+            )

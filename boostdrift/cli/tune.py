@@ -25,7 +25,7 @@ def run_requested(only: list[str]) -> None:
     ids = [case_id for case_id in project.cases_run("tune") if is_selected(case_id, only)]
     if not ids:
         raise UserError("no case with `when: tune` in params.yaml is selected.")
-    with TemporaryDirectory() as folder, Runner(project.params.run, remember=True) as runner:
+    with TemporaryDirectory() as folder, Runner(project.params.run, cache=True) as runner:
         factory = JobFactory.apart(project, Path(folder))
         check_settings(factory, ids)
         for case_id in ids:

@@ -1,1 +1,1 @@
-"""Judging one set of pins against another."""
+"""A check, with a folder for each of its steps. `check.py` takes them in order."""

@@ -1,144 +1,161 @@
-"""Running a package's releases in turn, to see at which of them results moved."""
+"""Judging each of a package's releases against the first."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 
-from packaging.utils import canonicalize_name
-
-from boostdrift.comparison.closeness import Outcome, first_look
-from boostdrift.comparison.findings import History, Release
-from boostdrift.comparison.pairs import run_groups
-from boostdrift.comparison.probing import probe_finding, probe_task
-from boostdrift.comparison.releases import releases_between
-from boostdrift.comparison.resolving import parse_pin, resolve
-from boostdrift.comparison.sides import Side, wish_of
-from boostdrift.comparison.tables import SharedTables
-from boostdrift.comparison.upgrades import version_changes
-from boostdrift.fitting.messages import Failure, Fit
-from boostdrift.models import LIBRARIES
-from boostdrift.pipeline.results import score
-from boostdrift.probes.bank import probes_of
-from boostdrift.probes.tables import ProbeTables
-from boostdrift.running.libraries import library_name
-from boostdrift.running.runner import Runner
-from boostdrift.settings.cases import Recipe
-from boostdrift.settings.project import Project
-from boostdrift.settings.selection import is_selected
+from boostdrift.comparison.cases.recorded_case import RecordedCase
+from boostdrift.comparison.check import collect_and_decide
+from boostdrift.comparison.decision.decide import Ruling, verdict_of
+from boostdrift.comparison.evidence.collecting import Observed, first_looks, probes_of_check
+from boostdrift.comparison.explanation.probes import probe_finding
+from boostdrift.comparison.findings import History, Release, Verdict
+from boostdrift.comparison.session import Session
+from boostdrift.comparison.sides.choosing import upgraded
+from boostdrift.comparison.sides.pair import Sides
+from boostdrift.comparison.sides.side import Side
+from boostdrift.environments.locks import library_name
+from boostdrift.environments.releases import releases_between
 from boostdrift.support.errors import UserError
 
 
-@dataclass(frozen=True)
-class Visit:
-    packages: dict[str, str]
-    scores: dict[str, float]
-    cases: dict[str, Outcome]
-    probes: list[Outcome]
-
-
-class Survey:
-    def __init__(
-        self, package: str, from_pins: list[str], python: str | None, only: list[str], scratch: Path
-    ) -> None:
-        project = Project()
-        self.package, self.pins = canonicalize_name(package), list(map(parse_pin, from_pins))
-        self.tables = ProbeTables(scratch)
-        wish = wish_of(project, python).plus(self.pins)
-        self.base = Side(SharedTables(scratch).factory(project), resolve(wish))
-        self.ids = [
-            k
-            for k, case in project.checked_cases.items()
-            if is_selected(k, only) and self._uses(case)
-        ]
-        libraries = filter(self.base.has, LIBRARIES if project.params.run.probes else [])
-        every = (probe for library in libraries for probe in probes_of(library))
-        self.probes = [x for x in every if is_selected(x.id, only) and self._uses(x.recipe)]
-        if not (self.ids or self.probes):
-            raise UserError(f"no selected case or probe uses {package}.")
-        self.runner = Runner(
-            project.params.run, remember=True, timeout=project.params.compare.timeout
-        )
-        self.visited: dict[str, Visit | str] = {}
+class ReleaseHistory:
+    def __init__(self, package: str, base: Side, session: Session) -> None:
+        if library_name(package) not in map(library_name, base.lock.versions):
+            raise UserError(f"{base.lock.source} does not install {package}.")
+        self._package, self._base, self._session = package, base, session
+        # Each release that was tried: its side, or why it cannot be installed.
+        self._sides: dict[str, Side | str] = {}
+        self._judged: dict[str, Release] = {}
+        self._first: str | None = None
+        self._first_scores: dict[str, float] = {}
+        self._metrics: dict[str, str] = {}
 
     def run(self, first: str, last: str, bisect: bool) -> History:
-        wish, factory = self.base.resolution.wish, self.base.factory
-        versions = releases_between(self.package, first, last, wish.index_options)
-        with self.runner:
-            if bisect:
-                self._bisect(versions)
-            else:
-                for version in versions:
-                    self._is_usable(version)
-        metrics = {case_id: str(factory.case(case_id).metric) for case_id in self.ids}
-        history, previous = History(self.package, wish.python[1], bisect, metrics), None
-        for version in filter(self.visited.__contains__, versions):
-            history.releases.append(self._release(version, previous))
-            previous = previous if history.releases[-1].error else version
-        if sum(release.error is None for release in history.releases) < 2:
-            reason = next(release.error for release in history.releases if release.error)
+        versions = releases_between(self._base.lock, self._package, first, last)
+        usable = (version for version in versions if self._installs(version))
+        self._first = next(usable, None)
+        later = versions[versions.index(self._first) + 1 :] if self._first else []
+        if bisect:
+            self._bisect(later)
+        else:
+            for version in filter(self._installs, later):
+                self._judge(version)
+        if not self._judged:
+            reason = next((x for x in self._sides.values() if isinstance(x, str)), "")
             raise UserError(f"fewer than two of these releases can be run: {reason}")
-        return history
 
-    def _uses(self, recipe: Recipe) -> bool:
-        return library_name(self.package) in map(library_name, self.base.packages(recipe))
-
-    def _is_usable(self, version: str) -> bool:
-        if version not in self.visited:
-            try:
-                self.visited[version] = self._visit(version)
-            except UserError as error:
-                self.visited[version] = str(error)
-        return isinstance(self.visited[version], Visit)
-
-    def _visit(self, version: str) -> Visit:
-        factory, pin = self.base.factory, parse_pin(f"{self.package}=={version}")
-        side = Side(factory, self.base.resolution.then([*self.pins, pin]))
-        cases = [factory.case(case_id) for case_id in self.ids]
-        jobs = [factory.job(case) for case in cases]
-        groups = [
-            [
-                side.task(job, factory.table_path(x.data))
-                for job, x in zip(jobs, cases, strict=True)
-            ],
-            [probe_task(side, probe, self.tables) for probe in self.probes],
-        ]
-        fits, probes = run_groups(self.runner, str(pin), groups)
-        if all(isinstance(outcome, Failure) for outcome in fits + probes):
-            raise UserError(f"nothing runs under it. {(fits + probes)[0].message}")
-        scores = {
-            case_id: score(job, fit, factory.table(case.data)).scores["test"]
-            for case_id, case, job, fit in zip(self.ids, cases, jobs, fits, strict=True)
-            if isinstance(fit, Fit)
-        }
-        return Visit(
-            side.resolution.installed, scores, dict(zip(self.ids, fits, strict=True)), probes
+        releases, previous = [], None
+        for version in filter(self._sides.__contains__, versions):
+            releases.append(self._release(version, previous))
+            previous = previous if releases[-1].error else version
+        passing = [x.version for x in releases if x.decision == "pass"]
+        return History(
+            self._package,
+            self._base.lock.python,
+            bisect,
+            newest_passing=passing[-1] if passing else None,
+            constraint=self._constraint(releases, passing),
+            only=self._session.request.only,
+            metrics=self._metrics,
+            releases=releases,
         )
 
+    def _installs(self, version: str) -> bool:
+        if version not in self._sides:
+            try:
+                pin = f"{self._package}=={version}"
+                side = upgraded(self._base, [pin], self._session.request.from_pins)
+                side.environment.interpreter()
+                self._sides[version] = side
+            except UserError as error:
+                self._sides[version] = str(error)
+        return isinstance(self._sides[version], Side)
+
+    def _between(self, old: str | None, new: str) -> Sides:
+        before, after = self._sides[old or ""], self._sides[new]
+        assert isinstance(before, Side) and isinstance(after, Side)
+        return Sides(before, after)
+
+    def _judge(self, version: str) -> Release:
+        if version not in self._judged:
+            observed, _, ruling = collect_and_decide(
+                self._between(self._first, version), self._session
+            )
+            self._judged[version] = Release(
+                version,
+                decision=ruling.decision,
+                concerns=list(ruling.concerns),
+                scores=self._scores(observed, ruling),
+                cases=_moves(observed),
+                probes=[probe_finding(x, verdict_of(x.runs), []) for x in observed.probes],
+            )
+        return self._judged[version]
+
+    def _scores(self, observed: Observed, ruling: Ruling) -> dict[str, float]:
+        scores = {}
+        for seen in observed.cases:
+            name, (old, new) = seen.evidence.id, seen.first_scores
+            if isinstance(seen.case, RecordedCase) and name in ruling.judgements:
+                measure = ruling.judgements[name].measures[0]
+                old, new = measure.old, measure.new
+            if seen.case and old is not None:
+                self._metrics[name], self._first_scores[name] = seen.case.metrics[0].name, old
+            if new is not None:
+                scores[name] = new
+        return scores
+
     def _release(self, version: str, previous: str | None) -> Release:
-        visit, before = self.visited[version], self.visited.get(previous or "")
-        if isinstance(visit, str):
-            return Release(version, error=visit)
-        release = Release(version, previous, scores=visit.scores)
-        if isinstance(before, Visit):
-            looks = {k: first_look(before.cases[k], fit) for k, fit in visit.cases.items()}
-            probes = map(probe_finding, self.probes, before.probes, visit.probes)
-            release.cases = {
-                k: verdict for k, verdict in looks.items() if verdict != "not-comparable"
-            }
-            release.probes = [probe for probe in probes if probe.verdict != "not-comparable"]
-            release.companions = version_changes(before.packages, visit.packages)
-            del release.companions[self.package]
-        return release
+        if isinstance(side := self._sides[version], str):
+            return Release(version, error=side)
+        if previous is None:
+            return Release(version, scores=self._first_scores)
+        # What moved is told against the release before. Its fits and runs have all been made.
+        step = self._between(previous, version)
+        observed = first_looks(step, self._session)
+        models = [seen.case.summary for seen in observed.cases if seen.case]
+        probes = probes_of_check(observed, step, self._session)
+        changes = step.library_changes.items()
+        return replace(
+            self._judged[version],
+            previous=previous,
+            cases=_moves(observed),
+            probes=[probe_finding(run, verdict_of(run.runs), models) for run in probes],
+            companions={k: v for k, v in changes if library_name(k) != library_name(self._package)},
+        )
 
     def _bisect(self, versions: list[str]) -> None:
-        versions = list(versions)
-        for end in (0, -1):
-            while versions and not self._is_usable(versions[end]):
-                del versions[end]
-        while len(versions) > 2 and self._release(versions[-1], versions[0]).moved:
-            middle = len(versions) // 2
-            if not self._is_usable(versions[middle]):
-                del versions[middle]
-            elif self._release(versions[middle], versions[0]).moved:
+        """Finds where the gate first blocks or, if the last release passes, where results move."""
+        while versions and not self._installs(versions[-1]):
+            versions = versions[:-1]
+        if not versions:
+            return
+        blocks = self._judge(versions[-1]).decision != "pass"
+
+        def is_past(version: str) -> bool:
+            release = self._judge(version)
+            return release.decision != "pass" if blocks else release.moved
+
+        # The last of `versions` is always past the step, and all before them are short of it.
+        while len(versions) > 1 and is_past(versions[-1]):
+            middle = (len(versions) - 1) // 2
+            if not self._installs(versions[middle]):
+                versions = versions[:middle] + versions[middle + 1 :]
+            elif is_past(versions[middle]):
                 versions = versions[: middle + 1]
             else:
-                versions = versions[middle:]
+                versions = versions[middle + 1 :]
+
+    def _constraint(self, releases: Sequence[Release], passing: list[str]) -> str:
+        if not passing:
+            return f"{self._package}=={self._first}"
+        versions = [release.version for release in releases]
+        between = releases[versions.index(self._first or "") + 1 : versions.index(passing[-1])]
+        left_out = "".join(f",!={x.version}" for x in between if x.decision != "pass")
+        return f"{self._package}>={self._first},<={passing[-1]}{left_out}"
+
+
+def _moves(observed: Observed) -> dict[str, Verdict]:
+    fitted = [seen.evidence for seen in observed.cases if not seen.evidence.same_inputs]
+    failed = [seen.evidence for seen in observed.commands if seen.evidence.runs.closeness is None]
+    verdicts = {x.id: verdict_of(x.runs) for x in (*fitted, *failed)}  # type: ignore[attr-defined]
+    return {name: verdict for name, verdict in verdicts.items() if verdict != "not-comparable"}

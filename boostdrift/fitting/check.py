@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from boostdrift.data.table import EVERY_ROW, Table
-from boostdrift.fitting.failures import last_line
 from boostdrift.fitting.fit import Context, prepare
 from boostdrift.fitting.messages import CheckJob, Objection
 from boostdrift.fitting.training import Training
 from boostdrift.models.adapter import Params
 from boostdrift.settings.cases import Recipe
 from boostdrift.support.errors import nearest
+from boostdrift.worker.failures import last_line
 
 
 def run_check(job: CheckJob, table: Table, _context: Context) -> Objection | None:

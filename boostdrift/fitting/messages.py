@@ -1,20 +1,15 @@
 """The jobs that a worker takes and what it sends back."""
 
-import struct
 from dataclasses import dataclass, field
 from math import fsum, isfinite
-from typing import IO, Any, Literal
 
 from boostdrift.data.splits import Sample
 from boostdrift.models.adapter import Params, Stop
 from boostdrift.models.encoding import Encoding
 from boostdrift.settings.cases import Recipe
 from boostdrift.settings.datasets import Generated, Split
-from boostdrift.support import archive
 from boostdrift.support.archive import Array
 from boostdrift.support.records import Record
-
-LENGTH = struct.Struct("<Q")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,38 +114,6 @@ class Fit(Record):
 
 
 @dataclass(frozen=True)
-class Failure(Record):
-    message: str
-    # `starved` is for want of memory and `overdue` of time. `fleeting` may go otherwise on another
-    # try: a crash, a missing file.
-    kind: Literal["error", "saving", "fleeting", "starved", "overdue"] = "error"
-    traceback: str = ""
-
-    @property
-    def lasting(self) -> bool:
-        return self.kind in ("error", "saving")
-
-
-@dataclass(frozen=True)
 class Objection(Record):
     setting: str | None
     message: str
-
-
-def send(stream: IO[bytes], content: object) -> None:
-    raw = archive.dumps(content)
-    stream.write(LENGTH.pack(len(raw)))
-    stream.write(raw)
-    stream.flush()
-
-
-def receive(stream: IO[bytes]) -> Any:
-    (length,) = LENGTH.unpack(_read(stream, LENGTH.size))
-    return archive.loads(_read(stream, length))
-
-
-def _read(stream: IO[bytes], length: int) -> bytes:
-    raw = stream.read(length)
-    if len(raw) < length:
-        raise EOFError
-    return raw

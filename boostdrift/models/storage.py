@@ -7,12 +7,9 @@ from typing import Any
 
 from boostdrift.models.adapter import Adapter
 from boostdrift.tasks.kinds import Task
+from boostdrift.worker.failures import SaveError
 
 PICKLE = ".pkl"
-
-
-class SaveError(Exception):
-    pass
 
 
 def own_format(adapter: Adapter) -> str:

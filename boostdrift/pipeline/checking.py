@@ -1,13 +1,14 @@
 """Having each library look over its cases' settings before any fit."""
 
 from boostdrift.data.splits import few_rows
-from boostdrift.fitting.messages import CheckJob, Failure, Objection
+from boostdrift.fitting.messages import CheckJob, Objection
 from boostdrift.pipeline.cases import with_defaults
+from boostdrift.pipeline.installed import InstalledLibraries
 from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.running import libraries
-from boostdrift.running.environment import installed_environment
-from boostdrift.running.runner import Runner, Task
+from boostdrift.running.runner import Runner
 from boostdrift.settings.options import RunOptions
+from boostdrift.worker.failures import Failure
 
 REHEARSAL_ROWS = 200
 
@@ -16,21 +17,16 @@ def check_settings(factory: JobFactory, ids: list[str]) -> None:
     project = factory.project
     cases = [with_defaults(project, case_id) for case_id in ids]
     used = (name for case in cases for name in libraries.affecting(case))
-    environment = installed_environment(
-        libraries.this_python(), libraries.installed_versions(used), cases
-    )
-    tasks = []
+    here = InstalledLibraries(libraries.this_python(), libraries.installed_versions(used))
+    calls = []
     for case in cases:
         table = factory.table(case.data)
         rows = few_rows(table, factory.split(case.data).kept, REHEARSAL_ROWS)
         job = CheckJob(table=table.digest, recipe=case.recipe, rows=rows)
-        imports = libraries.modules_of(case, environment.versions)
-        tasks.append(
-            Task(environment, job, factory.table_path(case.data), environment.key, imports)
-        )
+        calls.append(here.call(job, factory.table_path(case.data)))
     # Importing the libraries is most of the work, so a second worker would gain nothing.
     with Runner(RunOptions(workers=1)) as runner:
-        outcomes = runner.run("Checking settings", tasks)
+        outcomes = runner.run("Checking settings", calls)
     for case_id, case, outcome in zip(ids, cases, outcomes, strict=True):
         if isinstance(outcome, Failure):
             outcome = Objection(None, outcome.message)

@@ -1,48 +1,39 @@
-"""The project's own modules that its `module:name` models import, directly or not."""
+"""The project's own files, any of which a team's estimator or metric may use."""
 
-import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from os.path import isfile
 from pathlib import Path
 
-from boostdrift.running.code import Code, source_files
-from boostdrift.settings.cases import Recipe
+from boostdrift.running.libraries import uses_project_files
+from boostdrift.settings.project import Project
 from boostdrift.support import layout
-from boostdrift.support.files import PACKAGE
+from boostdrift.support.files import cache_folder, file_digest, text_digest
+from boostdrift.support.listing import Listing, is_excluded
+from boostdrift.support.trees import Tree
+
+# The pipeline follows these in other ways, or they are for people alone.
+NOT_CODE = (".*", "/params.yaml", "/dvc.*", "/requirements*.txt", "*.dvc", "*.md", "*.log")
 
 
-def own_code(recipes: Iterable[Recipe], root: Path) -> Code:
-    return {name: path.read_bytes() for name, path in own_files(recipes, root).items()}
+def project_tree() -> Tree:
+    """Every file but the pipeline's outputs. A team may keep modules beside those."""
+    listing = Listing(Path.cwd(), ".", (), [cache_folder("").resolve()])
+    listing.add_folder(Path.cwd())
+    outputs = [f"/{path}" for path in layout.OUTPUTS]
+    files = {
+        name: path
+        for name, path in listing.files.items()
+        if name.endswith(".py") or not is_excluded(name, outputs, ".")
+    }
+    return Tree(files, Path.cwd(), links={k: v for k, v in listing.links.items() if k in files})
 
 
-def own_files(recipes: Iterable[Recipe], root: Path) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    waiting, seen = [x.model.split(":")[0] for x in recipes if ":" in x.model], {PACKAGE.name}
-    while waiting:
-        top = waiting.pop().split(".")[0]
-        if top not in seen:
-            seen.add(top)
-            files = _module_files(root / "src", top) | _module_files(root, top)
-            found |= files
-            waiting += [
-                x for path in files.values() if path.suffix == ".py" for x in _imports(path)
-            ]
-    return found
-
-
-def _module_files(base: Path, name: str) -> dict[str, Path]:
-    """A package comes with its other files, unless the pipeline writes into its folder."""
-    is_package = (base / name / "__init__.py").exists() and name not in layout.SHARED_FOLDERS
-    inside = (base / name).rglob("*" if is_package else "*.py")
-    return source_files([base / f"{name}.py", *inside], base)
-
-
-def _imports(path: Path) -> Iterator[str]:
-    try:
-        tree = ast.parse(path.read_bytes())
-    except SyntaxError:
-        return  # The worker reports it when it imports the module.
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module
+def project_digest(project: Project, ids: Iterable[str]) -> str:
+    """Empty unless one of these cases uses the project's files."""
+    cases = (project.all_cases[case_id] for case_id in ids)
+    if not any(uses_project_files(x, " ".join(x.metrics[:1]), isfile) for x in cases):
+        return ""
+    tree = project_tree()
+    passed_over = [*NOT_CODE, *(f"/{table.file}" for table in project.params.read.values())]
+    names = (x for x in tree.files if x not in tree.links and not is_excluded(x, passed_over, "."))
+    return text_digest({name: file_digest(tree.files[name]) for name in names})[:12]

@@ -1,19 +1,15 @@
 """What each training stage is to do. A stage reruns when, and only when, its plan changes."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from boostdrift.fitting.messages import FitJob
 from boostdrift.models import LIBRARIES, adapter_for
 from boostdrift.models.storage import own_format
 from boostdrift.pipeline.jobs import JobFactory
-from boostdrift.pipeline.own_code import own_code
+from boostdrift.pipeline.own_code import project_digest
 from boostdrift.pipeline.stages import Stages
 from boostdrift.probes.bank import probes_of
 from boostdrift.running import code, libraries
-from boostdrift.running.costs import estimated_cost
-from boostdrift.running.environment import Environment, installed_environment
-from boostdrift.running.runner import Task
 from boostdrift.settings.tables import Spelling
 from boostdrift.support.processor import this_platform
 from boostdrift.support.records import Record
@@ -31,15 +27,6 @@ class Plan(Record):
     probed: list[str] = field(default_factory=list)
     # How each case's file writes its values, which its saved model keeps.
     spellings: dict[str, Spelling] = field(default_factory=dict)
-
-    def environment(self) -> Environment:
-        recipes = [jobs[0].recipe for jobs in self.cases.values()]
-        return installed_environment(self.python, self.versions, recipes)
-
-    def task(self, environment: Environment, job: FitJob, table: Path | None = None) -> Task:
-        imports = libraries.modules_of(job.recipe, self.versions)
-        path = table or Path(self.tables[job.table])
-        return Task(environment, job, path, environment.key, imports, estimated_cost(job))
 
 
 def plan_stage(factory: JobFactory, stage: str, stages: Stages) -> Plan:
@@ -66,7 +53,7 @@ def plan_cases(factory: JobFactory, ids: list[str], probed: list[str]) -> Plan:
         libraries.this_python(),
         this_platform(),
         libraries.installed_versions(used),
-        code.code_digest(sources | own_code(recipes, Path())),
+        code.code_digest(sources) + project_digest(factory.project, ids),
         cases,
         {factory.table(name).digest: factory.table_path(name).as_posix() for name in names},
         probed,

@@ -6,8 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from boostdrift.data.table import Table
-from boostdrift.fitting.messages import Failure, FitJob, Measured
+from boostdrift.fitting.messages import FitJob, Measured
 from boostdrift.models.predictor import Card
+from boostdrift.pipeline.installed import InstalledLibraries
 from boostdrift.pipeline.plans import Plan
 from boostdrift.pipeline.results import FAILED, StageResults, score, short_digest
 from boostdrift.probes.bank import probes_of
@@ -17,6 +18,7 @@ from boostdrift.running.runner import Runner
 from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 from boostdrift.support.progress import say
+from boostdrift.worker.failures import Failure
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,17 @@ class Trained:
 
 
 def carry_out(plan: Plan, runner: Runner, title: str) -> Trained:
-    environment = plan.environment()
+    here = InstalledLibraries(plan.python, plan.versions, plan.code)
     probes = [probe for library in plan.probed for probe in probes_of(library)]
     jobs = [(case_id, job) for case_id, own in plan.cases.items() for job in own]
     with TemporaryDirectory() as folder:
         tables = ProbeTables(Path(folder))
-        tasks = [plan.task(environment, job) for _, job in jobs]
-        tasks += [plan.task(environment, x.job(), tables.path(x.table)) for x in probes]
-        outcomes = runner.run(title, tasks)
+        calls = [here.call(job, Path(plan.tables[job.table])) for _, job in jobs]
+        calls += [here.call(x.job(), tables.path(x.table)) for x in probes]
+        outcomes = runner.run(title, calls)
+    for (case_id, _), call in zip(jobs, calls, strict=False):
+        if crash := runner.crash_of(call):
+            say(f"notice: the first try at {case_id} crashed: {crash}")
 
     results = StageResults(archive.digest(plan), {}, {})
     trained = Trained(results, {}, {})

@@ -11,7 +11,7 @@ from boostdrift.environments.names import library_name
 from boostdrift.environments.pythons import running_python
 from boostdrift.models import LIBRARIES
 from boostdrift.pipeline.cases import with_defaults
-from boostdrift.pipeline.own_code import own_code
+from boostdrift.pipeline.own_code import project_digest
 from boostdrift.pipeline.stages import Stages
 from boostdrift.running import code, libraries
 from boostdrift.settings.project import Project
@@ -29,13 +29,12 @@ def record(project: Project, stages: Stages) -> dict[str, Any]:
         if not libraries.installed(name):
             raise missing_library(name)
     names = [*needed, *libraries.OPTIONAL, *LIBRARIES, *OUTSIDE_FITS]
-    estimators = own_code(cases.values(), project.root)
     return {
         "python": libraries.this_python(),
         "platform": this_platform(),
         "libraries": libraries.installed_versions(names),
         "code": {group: code.code_digest(code.group_code(group)) for group in code.GROUPS}
-        | {"estimators": code.code_digest(estimators) if estimators else "none"},
+        | {"estimators": project_digest(project, project.all_cases) or "none"},
         "training": " ".join(stages.training),
     }
 

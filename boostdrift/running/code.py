@@ -4,13 +4,28 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from boostdrift.support.cache import touch
 from boostdrift.support.files import PACKAGE, cache_folder, shipped, text_digest, write
 
 Code = dict[str, bytes]
 IN_WORKERS = ("__init__.py", "support/**/*.py", "settings/**/*.py", "tasks/*.py", "data/*.py",
-              "models/**/*.py", "fitting/**/*.py")  # fmt: skip
+              "models/**/*.py", "fitting/**/*.py", "worker/*.py")  # fmt: skip
+# Two copies of boostdrift can exchange jobs and fits while they agree in these.
+MESSAGES = (
+    "worker/*.py", "fitting/messages.py", "fitting/handlers.py", "settings/cases.py",
+    "settings/datasets.py", "support/archive.py", "data/table.py", "data/holdouts.py",
+    "data/splits.py", "models/adapter.py", "models/encoding.py",
+)  # fmt: skip
 _DATA = ("stage.py", "support/**/*", "settings/**/*", "tasks/*", "data/**/*")
-_FITS = (*_DATA, "models/**/*", "fitting/**/*", "probes/**/*", "running/**/*", "pipeline/**/*")
+_FITS = (
+    *_DATA,
+    "models/**/*",
+    "fitting/**/*",
+    "probes/**/*",
+    "running/**/*",
+    "worker/*",
+    "pipeline/**/*",
+)
 # What each group of stages runs: parts of the package, and its modules in stages/.
 GROUPS = {
     "data": (_DATA, ("fetch", "generate", "read", "split")),
@@ -48,20 +63,17 @@ def unpack(code: Code) -> Path:
     """A folder that holds this code and nothing else, to put on a worker's path."""
     folder = cache_folder("code") / code_digest(code)
     for name, content in code.items():
-        if not (folder / name).exists():
+        if not (folder / name).is_file() or (folder / name).read_bytes() != content:
             write(folder / name, content)
+    touch(folder)
     return folder
 
 
-def source_files(paths: Iterable[Path], base: Path) -> dict[str, Path]:
+def _read(paths: Iterable[Path], base: Path) -> Code:
     """By their names on an import path that holds `base`."""
     named = {path.relative_to(base): path for path in sorted(paths) if path.is_file()}
     return {
-        name.as_posix(): path
+        name.as_posix(): path.read_bytes()
         for name, path in named.items()
         if not any(part.startswith((".", "__pycache__")) for part in name.parts)
     }
-
-
-def _read(paths: Iterable[Path], base: Path) -> Code:
-    return {name: path.read_bytes() for name, path in source_files(paths, base).items()}

@@ -1,7 +1,7 @@
 """Which packages a case's result can depend on."""
 
 import platform
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -44,10 +44,19 @@ def affecting(recipe: Recipe) -> list[str]:
 
 
 def modules_of(recipe: Recipe, present: Container[str]) -> list[str]:
-    """What a worker imports before it starts the clock."""
+    """What a worker imports before it starts the clock. A team's own modules are not among them."""
     optional = [name for name in OPTIONAL if name in present]
-    own = recipe.model.split(":")[0] if is_custom(recipe) else adapter_for(recipe.model).library
+    own = "scikit-learn" if is_custom(recipe) else adapter_for(recipe.model).library
     return ["pandas", *optional, *_tuner(recipe), MODULES.get(own, own)]
+
+
+def uses_project_files(
+    recipe: Recipe, metric: str | None, is_file: Callable[[str], object]
+) -> bool:
+    """Whether a fit runs a team's code, or has a setting that names one of the team's files."""
+    scoring = recipe.search and recipe.search.scoring
+    texts = (value for value in recipe.params.values() if isinstance(value, str))
+    return ":" in f"{recipe.model}{metric}{scoring}" or any(map(is_file, texts))
 
 
 @cache

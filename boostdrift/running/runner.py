@@ -1,160 +1,135 @@
-"""Running many jobs at once, longest first, here or on a cluster."""
+"""The one way to run jobs: many at once, longest first, on this machine or on a cluster."""
 
 import shutil
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from concurrent.futures import Future, as_completed
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Self
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Self
+from zipfile import BadZipFile
 
-import joblib
-
-from boostdrift.fitting.messages import Failure, FitJob, Job, ProbeJob
-from boostdrift.running.environment import Environment
-from boostdrift.running.workers import POOL
+from boostdrift.fitting.messages import Fit
+from boostdrift.running.calls import Call
+from boostdrift.running.machine import require_disk_space, usable_cores
+from boostdrift.running.scheduler import LocalScheduler
+from boostdrift.running.workers import Conditions, journal_of
 from boostdrift.settings.options import RunOptions
 from boostdrift.support import archive
-from boostdrift.support.files import cache_folder, text_digest, write
+from boostdrift.support.cache import touch
+from boostdrift.support.errors import UserError
+from boostdrift.support.files import cache_folder, text_digest
 from boostdrift.support.progress import progress
+from boostdrift.worker.failures import Failure
 
-
-@dataclass(frozen=True)
-class Task:
-    environment: Environment
-    job: Job
-    table: Path
-    # Stands for all in the environment that can affect this job.
-    fingerprint: str
-    imports: list[str] = field(default_factory=list)
-    cost: float = 0
-    # False where something outside the fingerprint may decide the outcome.
-    determined: bool = True
-
-    @cached_property
-    def key(self) -> str:
-        return archive.digest([self.fingerprint, self.job])[:32]
-
-
-@dataclass(frozen=True)
-class Conditions:
-    run: str
-    threads: int
-    cores: int
-    timeout: float | None
+if TYPE_CHECKING:
+    from boostdrift.running.cluster import DaskScheduler
 
 
 class Runner:
-    """With `remember`, results are kept by all that determines them, and never computed twice."""
+    """Several threads may call `run` at once. With `cache`, outcomes are kept for later runs."""
 
     def __init__(
-        self, options: RunOptions, remember: bool = False, timeout: float | None = None
+        self, options: RunOptions, cache: bool = False, timeout: float | None = None
     ) -> None:
-        self.options, self.timeout = options, timeout
-        self.workers = options.workers or max(1, joblib.cpu_count() // options.threads)
-        # A cluster's processors may round otherwise than this machine's.
-        place = text_digest(options.scheduler)[:12] if options.scheduler else "here"
-        self.folder = cache_folder("fits") / place if remember else None
-        self.run_id = uuid.uuid4().hex
-        self._failed: dict[str, Failure] = {}
-        self._stack = ExitStack()
+        self.options, self._cache, self._timeout = options, cache, timeout
+        self._run_id, self._guard = uuid.uuid4().hex, RLock()
+        self._scheduler: LocalScheduler | DaskScheduler | None = None
+        self._crashes: dict[str, str] = {}
 
     def __enter__(self) -> Self:
-        self._stack.callback(POOL.close)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def run(self, title: str, tasks: Sequence[Task], keep: bool = True) -> list[Any]:
-        unique = {task.key: task for task in tasks}
-        outcomes = {key: found for key in unique if (found := self.recall(key)) is not None}
-        waiting = [task for key, task in unique.items() if key not in outcomes]
-        if waiting:
-            waiting.sort(key=lambda task: -task.cost)
-            with progress(title, len(waiting)) as advance:
-                for key, outcome in self._compute_with_room(waiting):
-                    outcomes[key] = outcome
-                    if _may_go_otherwise(unique[key], outcome):
-                        self._failed[key] = outcome
-                    elif keep and unique[key].determined:
-                        self.keep(key, outcome)
-                    advance()
-        return [outcomes[task.key] for task in tasks]
-
-    def recall(self, key: str) -> Any:
-        if self.folder and (path := self.folder / f"{key}.npz").exists():
-            return archive.load(path)
-        return self._failed.get(key)
-
-    def keep(self, key: str, outcome: object) -> None:
-        if self.folder:
-            archive.save(self.folder / f"{key}.npz", outcome)
+        if self._scheduler:
+            self._scheduler.close()
 
     @cached_property
-    def _cluster(self) -> Any:
-        from boostdrift.running.cluster import Cluster
+    def workers(self) -> int:
+        return self.options.workers or max(1, usable_cores() // self.options.threads)
 
-        assert self.options.scheduler
-        return self._stack.enter_context(Cluster(self.options.scheduler))
+    def run(self, title: str, calls: Sequence[Call], fresh: bool = False) -> list[Any]:
+        """Each call's outcome, or its Failure. Trouble with the machine is raised."""
+        unique = {call.key: call for call in calls}
+        kept = (key for key, call in unique.items() if call.cacheable and not fresh)
+        outcomes = {key: found for key in kept if (found := self.recall(key)) is not None}
+        if waiting := [call for key, call in unique.items() if key not in outcomes]:
+            futures = dict(zip(self._submit(waiting), waiting, strict=True))
+            with progress(title, len(waiting)) as advance:
+                for future in as_completed(futures):
+                    call = futures[future]
+                    outcomes[call.key] = self._finish(call, future.result())
+                    advance()
+        return [outcomes[call.key] for call in calls]
 
-    def _compute_with_room(self, tasks: list[Task]) -> Iterator[tuple[str, Any]]:
-        """A job that ran out of memory beside others gets the machine to itself."""
-        starved = set()
-        for key, outcome in self._compute(tasks):
-            if tasks[1:] and isinstance(outcome, Failure) and outcome.kind == "starved":
-                starved.add(key)
-            else:
-                yield key, outcome
-        for task in tasks:
-            if task.key in starved:
-                POOL.close()
-                yield from self._compute([task])
+    def run_groups(self, title: str, groups: Sequence[Sequence[Call]]) -> list[list[Any]]:
+        outcomes = iter(self.run(title, [call for group in groups for call in group]))
+        return [[next(outcomes) for _ in group] for group in groups]
 
-    def _compute(self, tasks: list[Task]) -> Iterator[tuple[str, Any]]:
-        cluster = self._cluster if self.options.scheduler else None
+    def crash_of(self, call: Call) -> str | None:
+        """How the call's first try crashed, if it did."""
+        return self._crashes.get(call.key)
+
+    def recall(self, key: str) -> Any:
+        if not (self._cache and (path := self._path(key)).exists()):
+            return None
+        try:
+            outcome = archive.load(path)
+        except (OSError, BadZipFile, EOFError, ValueError, KeyError, TypeError):
+            return None  # A damaged entry is computed again.
+        touch(path)
+        return outcome
+
+    def keep(self, key: str, outcome: object) -> None:
+        if self._cache:
+            # A saved model may be a pickle, and only those made by the same check are ever loaded.
+            plain = replace(outcome, files={}) if isinstance(outcome, Fit) else outcome
+            archive.save(self._path(key), plain)
+
+    def _path(self, key: str) -> Any:
+        # A cluster's processors may round differently from this machine's.
+        return cache_folder("fits") / f"{text_digest([key, self.options.scheduler])[:32]}.npz"
+
+    def _submit(self, calls: list[Call], alone: bool = False) -> list[Future[Any]]:
+        with self._guard:
+            self._scheduler = self._scheduler or self._start()
+        total = sum(call.cost for call in calls) or 1
         # A search can use the cores that the other jobs leave.
-        share = max(task.cost for task in tasks) / (sum(task.cost for task in tasks) or 1)
-        cores = max(1, round(self.workers * share))
-        conditions = Conditions(self.run_id, self.options.threads, cores, self.timeout)
-        calls = [
-            joblib.delayed(execute)(task, conditions, cluster and cluster.share(task))
-            for task in tasks
+        cores = [max(1, round(self.workers * call.cost / total)) for call in calls]
+        conditions = [
+            Conditions(self._run_id, self.options.threads, n, self._timeout) for n in cores
         ]
-        with joblib.parallel_config("dask" if cluster else "threading"):
-            yield from joblib.Parallel(
-                n_jobs=-1 if cluster else self.workers,
-                batch_size=1,
-                pre_dispatch="all",
-                return_as="generator_unordered",
-            )(calls)
+        return self._scheduler.submit(list(zip(calls, conditions, strict=True)), alone)
+
+    def _start(self) -> "LocalScheduler | DaskScheduler":
+        if not self.options.scheduler:
+            return LocalScheduler(self.workers)
+        from boostdrift.running.cluster import DaskScheduler
+
+        return DaskScheduler(self.options.scheduler)
+
+    def _finish(self, call: Call, outcome: Any) -> Any:
+        if isinstance(outcome, Failure) and outcome.kind in ("crash", "memory"):
+            if outcome.kind == "crash":
+                self._crashes[call.key] = outcome.message
+            outcome = self._submit([call], alone=True)[0].result()
+        if isinstance(outcome, Failure):
+            _raise_machine_trouble(outcome)
+        repeatable = not isinstance(outcome, Failure) or outcome.kind == "error"
+        if repeatable and (journal := journal_of(call)):
+            shutil.rmtree(journal, ignore_errors=True)
+        worth_keeping = call.cache_errors or not isinstance(outcome, Failure)
+        if repeatable and worth_keeping and call.cacheable and not self.crash_of(call):
+            self.keep(call.key, outcome)
+        return outcome
 
 
-def _may_go_otherwise(task: Task, outcome: object) -> bool:
-    """The next check tries a failed case again, in case its cause has gone. Probes are too many."""
-    if not isinstance(outcome, Failure):
-        return False
-    return not (outcome.lasting and isinstance(task.job, ProbeJob))
-
-
-def execute(task: Task, conditions: Conditions, table_bytes: bytes | None) -> tuple[str, Any]:
-    table = task.table.absolute()
-    if table_bytes:
-        table = cache_folder("tables") / f"{task.job.table}.npz"
-        if not table.exists():
-            write(table, table_bytes)
-    search = task.job.recipe.search if isinstance(task.job, FitJob) else None
-    journal = cache_folder("searches") / task.key if search else None
-    request = {
-        "job": task.job,
-        "table": str(table),
-        "imports": task.imports,
-        "run": conditions.run,
-        "cores": conditions.cores,
-        "journal": journal and str(journal),
-    }
-    outcome = POOL.ask(task.environment, conditions.threads, request, conditions.timeout)
-    if journal and getattr(outcome, "lasting", True):
-        shutil.rmtree(journal, ignore_errors=True)
-    return task.key, outcome
+def _raise_machine_trouble(failure: Failure) -> None:
+    if failure.kind == "memory":
+        raise UserError(
+            f"a fit ran out of memory, even with no other fit beside it ({failure.message})."
+        )
+    if failure.kind == "machine":
+        raise UserError(f"this machine could not run a fit ({failure.message}).")
+    require_disk_space()

@@ -4,42 +4,58 @@ import os
 import signal
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
 from threading import Event, Lock, Timer
 from typing import Any
 
-from boostdrift.fitting.failures import tidy
-from boostdrift.fitting.messages import Failure, receive, send
+from boostdrift.running.calls import FIT_HANDLER, Call
 from boostdrift.running.code import unpack
-from boostdrift.running.environment import Environment
+from boostdrift.running.folders import Place
+from boostdrift.running.machine import oom_kills
+from boostdrift.support import archive
 from boostdrift.support.errors import UserError
+from boostdrift.support.files import cache_folder
+from boostdrift.support.processor import fixed_dispatch
+from boostdrift.worker.failures import NO_MEMORY, Failure, one_line
+from boostdrift.worker.protocol import receive, send
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
                  "VECLIB_MAXIMUM_THREADS")  # fmt: skip
 # Without bytecode, every worker would compile scikit-learn again.
 NOT_INHERITED = ("PYTHONDONTWRITEBYTECODE", "PYTHONWARNINGS")
-MOST_IDLE = 2 * (os.cpu_count() or 1)
+MOST_IDLE = 3 * (os.cpu_count() or 1)
+START = "from boostdrift.worker.main import serve; serve()"
 
 
-class Crash(Exception):
-    pass
+@dataclass(frozen=True)
+class Conditions:
+    """How a call is run. Only `threads` can change its outcome."""
+
+    run: str
+    threads: int
+    cores: int
+    timeout: float | None
 
 
 class Worker:
-    def __init__(self, environment: Environment, threads: int) -> None:
-        self.environment, self.threads, self.verified = environment, threads, False
-        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, call: Call, threads: int) -> None:
+        self.key, self._environment = (call.worker_key, threads), call.environment
+        self._verified = False
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [environment.interpreter(), "-P", "-m", "boostdrift.fitting.worker"],
+            [call.environment.interpreter(), "-c", START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self.log,
-            env=_variables(environment, threads),
+            stderr=self._log,
+            cwd=unpack(call.environment.code),
+            env=_variables(call, threads),
             start_new_session=True,
         )
 
     def ask(self, request: dict[str, Any], timeout: float | None) -> Any:
-        timed_out = Event()
+        timed_out, kills = Event(), oom_kills()
 
         def give_up() -> None:
             timed_out.set()
@@ -54,8 +70,8 @@ class Worker:
         except (EOFError, BrokenPipeError):
             self.kill()
             if timed_out.is_set():
-                return Failure(f"no result after {timeout:g} s (compare.timeout)", "overdue")
-            raise Crash(self._last_words()) from None
+                return Failure(f"no result after {timeout:g} s (compare.timeout)", "timeout")
+            return self._crash(oom_kills() > kills)
         finally:
             alarm.cancel()
 
@@ -66,33 +82,35 @@ class Worker:
             self.process.kill()
         self.process.wait()
 
-    def _exchange(self, request: dict[str, Any]) -> Any:
+    def _exchange(self, request: object) -> Any:
         assert self.process.stdin and self.process.stdout
-        self.log.seek(0)
-        self.log.truncate()
-        send(self.process.stdin, request)
-        return receive(self.process.stdout)
+        self._log.seek(0)
+        self._log.truncate()
+        send(self.process.stdin, archive.dumps(request))
+        return archive.loads(receive(self.process.stdout))
 
     def _verify(self) -> None:
-        if self.verified:
+        if self._verified:
             return
-        named = self.environment.versions
-        found = self._exchange({"packages": list(named)})
-        for name, version in (named | {"python": self.environment.python}).items():
+        expected = self._environment.versions
+        found = self._exchange([name for name in expected if name != "python"])
+        for name, version in expected.items():
             if found[name] != version:
                 self.kill()
                 raise UserError(
                     f"a worker has {name} {found[name] or 'missing'}, but its fits are meant for "
                     f"{version}. Install the same versions wherever fits run."
                 )
-        self.verified = True
+        self._verified = True
 
-    def _last_words(self) -> str:
+    def _crash(self, system_killed: bool) -> Failure:
         status = self.process.returncode
         cause = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-        self.log.seek(0)
-        lines = self.log.read().decode(errors="replace").strip().splitlines()
-        return tidy(f"the process died ({cause})" + (f": {lines[-1]}" if lines else ""))
+        self._log.seek(0)
+        lines = self._log.read().decode(errors="replace").strip().splitlines()
+        message = one_line(f"the process died ({cause})" + (f": {lines[-1]}" if lines else ""))
+        no_memory = (cause == "SIGKILL" and system_killed) or NO_MEMORY.search(message)
+        return Failure(message, "memory" if no_memory else "crash")
 
 
 class Pool:
@@ -100,43 +118,51 @@ class Pool:
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
         self._guard = Lock()
-        self._generation = 0
+        self._closed = False
 
-    def ask(
-        self, environment: Environment, threads: int, request: dict[str, Any], timeout: float | None
-    ) -> Any:
-        """A crash counts when it comes twice: the first may be a kill from outside."""
-        generation, words = self._generation, "interrupted"
-        for fresh in (False, True):
-            if generation != self._generation:
-                break
-            worker = self._take(environment, threads, fresh)
-            try:
-                return worker.ask(request, timeout)
-            except Crash as crash:
-                words = str(crash)
-            finally:
-                self._give_back(worker)
-        # SIGKILL is how the system answers a lack of memory.
-        return Failure(words, "starved" if "SIGKILL" in words else "fleeting")
+    def execute(self, call: Call, conditions: Conditions) -> Any:
+        with ExitStack() as stack:
+            place = stack.enter_context(call.folder.lease()) if call.folder else None
+            request = {
+                "handler": call.handler,
+                "job": archive.dumps(call.job),
+                "files": {name: str(path.absolute()) for name, path in call.files.items()},
+                "imports": call.imports,
+                "folder": place and _folder(place, call.from_top),
+                "context": _context(call, conditions),
+            }
+            worker = self._take(call, conditions.threads)
+            stack.callback(self._give_back, worker)
+            if place and not hasattr(os, "fork"):
+                stack.callback(worker.kill)
+            return worker.ask(request, conditions.timeout)
 
-    def close(self) -> None:
+    def idle_keys(self) -> set[tuple[str, bool]]:
         with self._guard:
-            self._generation += 1
-            workers, self._idle, self._busy = [*self._idle, *self._busy], [], set()
+            return {worker.key[0] for worker in self._idle}
+
+    def release_idle(self) -> None:
+        with self._guard:
+            workers, self._idle = self._idle, []
         for worker in workers:
             worker.kill()
 
-    def _take(self, environment: Environment, threads: int, fresh: bool) -> Worker:
+    def close(self) -> None:
         with self._guard:
-            for worker in [] if fresh else self._idle:
-                if (worker.environment.key, worker.threads) == (environment.key, threads):
-                    self._idle.remove(worker)
-                    self._busy.add(worker)
-                    return worker
-        worker = Worker(environment, threads)
+            self._closed = True
+            self._idle += self._busy
+        self.release_idle()
+
+    def _take(self, call: Call, threads: int) -> Worker:
+        with self._guard:
+            worker = next((x for x in self._idle if x.key == (call.worker_key, threads)), None)
+            if worker:
+                self._idle.remove(worker)
+        worker = worker or Worker(call, threads)
         with self._guard:
             self._busy.add(worker)
+            if self._closed:
+                worker.kill()
         return worker
 
     def _give_back(self, worker: Worker) -> None:
@@ -148,13 +174,36 @@ class Pool:
                 self._idle.pop(0).kill()
 
 
-def _variables(environment: Environment, threads: int) -> dict[str, str]:
+def journal_of(call: Call) -> Path | None:
+    """Where a search keeps its finished trials, so that it can resume after an interrupt."""
+    recipe = getattr(call.job, "recipe", None)
+    resumable = recipe is not None and recipe.search and call.cacheable
+    return cache_folder("searches") / call.key if resumable else None
+
+
+def _folder(place: Place, from_top: bool) -> dict[str, Any]:
+    path = [] if from_top else [place.project, place.project / "src"]
+    return {
+        "folder": str(place.top if from_top else place.project),
+        "path": list(map(str, path)),
+        "sites": [str(place.site)] if place.site else [],
+    }
+
+
+def _context(call: Call, conditions: Conditions) -> dict[str, Any]:
+    if call.handler != FIT_HANDLER:
+        return {}
+    journal = journal_of(call)
+    return {"run": conditions.run, "cores": conditions.cores, "journal": journal and str(journal)}
+
+
+def _variables(call: Call, threads: int) -> dict[str, str]:
     variables = {k: v for k, v in os.environ.items() if k not in NOT_INHERITED}
     variables |= dict.fromkeys(THREAD_LIMITS, str(threads))
-    variables |= {"PYTHONPATH": str(unpack(environment.code)), "PYTHONHASHSEED": "0"}
-    if environment.lock is None and "PYTHONPATH" in os.environ:
-        variables["PYTHONPATH"] += os.pathsep + os.environ["PYTHONPATH"]
-    return variables
-
-
-POOL = Pool()
+    # A recorded model must be fitted as its command fitted it, with the processor's own choices.
+    if call.folder is None or call.environment.lock is None:
+        variables |= fixed_dispatch()
+    path = [str(unpack(call.environment.code))]
+    if call.environment.lock is None and "PYTHONPATH" in os.environ:
+        path += (str(Path(x).absolute()) for x in os.environ["PYTHONPATH"].split(os.pathsep))
+    return variables | {"PYTHONPATH": os.pathsep.join(path), "PYTHONHASHSEED": "0"}

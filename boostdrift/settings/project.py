@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from boostdrift.settings.cases import Case
+from boostdrift.settings.commands import Command
 from boostdrift.settings.datasets import Dataset, Fetched, Generated
 from boostdrift.settings.document import Document
 from boostdrift.settings.experiments import Declared, expand
@@ -31,8 +32,9 @@ class PublishedFigures(Section):
 
 @dataclass(frozen=True)
 class Params(Section):
-    experiments: dict[Any, Any]
     format: Literal[1] = 1
+    experiments: dict[Any, Any] = field(default_factory=dict)
+    commands: dict[Name, Command] = field(default_factory=dict)
     fetch: dict[Name, Fetched] = field(default_factory=dict)
     generate: dict[Name, Generated] = field(default_factory=dict)
     read: dict[Name, UserTable] = field(default_factory=dict)
@@ -42,9 +44,11 @@ class Params(Section):
 
 
 class Project:
-    def __init__(self, root: Path = Path(), label: str = "params.yaml") -> None:
+    def __init__(
+        self, root: Path = Path(), label: str = "params.yaml", file: str = "params.yaml"
+    ) -> None:
         self.root = root
-        self.document = Document(root / "params.yaml", label)
+        self.document = Document(root / file, label)
         self.params = self.document.check(Params, self.document.mapping(()), [()])
         self.datasets: dict[str, Dataset] = {}
         self.sections: dict[str, str] = {}
@@ -57,8 +61,11 @@ class Project:
                 self.datasets[name], self.sections[name] = dataset, section
         for declared in expand(self.document):
             self._add(declared)
-        if not self.all_cases:
+        # A boostdrift.yaml may hold nothing but the gate's settings.
+        if file == "params.yaml" and not (self.all_cases or self.params.commands):
             raise self.document.error([("experiments",)], "declares no case")
+        for name in self.params.commands.keys() & {*RESERVED_EXPERIMENTS, *self.params.experiments}:
+            raise self.document.error([("commands", name)], "this name is taken; pick another")
         self.cases = self.cases_run("always")
         self.checked_cases = self.cases_run("always", "checks")
 

@@ -3,20 +3,23 @@
 Pickles of arrays do not cross NumPy releases, and workers run under other pins than their host.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import hashlib
 import io
 import json
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from boostdrift.support.files import write
 from boostdrift.support.records import ONLY_IF_SET, Record
 
-Array: TypeAlias = NDArray[Any]
+if TYPE_CHECKING:
+    Array = np.typing.NDArray[Any]
+else:
+    Array = np.ndarray
 
 
 def dumps(content: object) -> bytes:
@@ -44,6 +47,8 @@ def loads(raw: bytes) -> Any:
 
 
 def save(path: Path, content: object) -> None:
+    from boostdrift.support.files import write
+
     write(path, dumps(content))
 
 
@@ -83,7 +88,7 @@ def _flatten(content: object) -> tuple[bytes, list[Array]]:
             if all(isinstance(key, str) and not key.startswith("$") for key in node):
                 return {key: plain(value) for key, value in node.items()}
             return {"$items": plain(list(node.items()))}
-        if isinstance(node, list | tuple):
+        if isinstance(node, (list, tuple)):
             return [plain(value) for value in node]
         return node
 

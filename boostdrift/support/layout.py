@@ -16,8 +16,11 @@ TUNED = Path("tuned")
 SPLIT_INPUTS = Path("data/splits/inputs.json")
 PLAN_INPUTS = Path("plans/evaluate.json")
 EVALUATE_INPUTS = PLOTS / "inputs.json"
-# Folders in which a project's own files may lie beside outputs.
-SHARED_FOLDERS = ("data", "models", "plans", "report", "results")
+# Everything that the stages, `tune` and `dvc plots` write.
+OUTPUTS = (
+    ENVIRONMENT, METRICS, DETAILS, PLOTS, REPORT, TUNED, "data/tables", "data/splits", "plans",
+    "results", "models", "timings", "dvc_plots",
+)  # fmt: skip
 
 
 def tables(section: str) -> Path:

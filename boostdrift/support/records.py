@@ -1,5 +1,7 @@
 """The base of everything that is stored or sent to a worker."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,7 +13,7 @@ ONLY_IF_SET = {"only_if_set": True}
 class Record:
     """Stored under its class name: renaming a subclass or a field changes the file format."""
 
-    kinds: ClassVar[dict[str, type["Record"]]] = {}
+    kinds: ClassVar[dict[str, type[Record]]] = {}
 
     def __init_subclass__(cls) -> None:
         Record.kinds[cls.__name__] = cls

@@ -1,1 +1,1 @@
-"""The cases of a check: declared in the settings, or recorded from a command."""
+"""Cases, declared in settings or recorded from a command, that can be fitted on chosen rows."""

@@ -1,1 +1,1 @@
-"""From evidence to verdicts, and to pass, review or fail."""
+"""From evidence and the gate's settings to verdicts, and to pass, review or fail."""

@@ -1,1 +1,1 @@
-"""Predictions and scores from both sides on the same rows."""
+"""What both sides did on the same rows, as immutable values."""

@@ -1,0 +1,148 @@
+"""Running a team's command on a side, with the recorder on."""
+
+import shlex
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from threading import Event
+
+from boostdrift.comparison.cases.processes import Finished, last_error, ran_out_of_disk, run_command
+from boostdrift.comparison.cases.recordings import (
+    Recording,
+    read_recording,
+    recorder_code,
+    recorder_variables,
+)
+from boostdrift.comparison.cases.scoring import stricter_measures
+from boostdrift.comparison.evidence.output import Output, read_output
+from boostdrift.comparison.sides.pair import Sides
+from boostdrift.comparison.sides.request import Request
+from boostdrift.comparison.sides.side import Side
+from boostdrift.running.code import unpack
+from boostdrift.running.machine import oom_kills, require_disk_space
+from boostdrift.settings.cases import Measures
+from boostdrift.settings.commands import Command
+from boostdrift.support.errors import UserError
+from boostdrift.support.progress import progress
+
+
+@dataclass(frozen=True)
+class PairedCommand:
+    # None for a command that was given after `--` and that the settings do not name.
+    name: str | None
+    old: Command
+    # None where the change removes the command.
+    new: Command | None
+    measures: Measures
+    # The words after `--`, which run without a shell.
+    words: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.name or self.old.run
+
+    def id_of(self, part: str) -> str:
+        return f"{self.name}/{part}" if self.name else part
+
+
+@dataclass(frozen=True)
+class CommandRun:
+    finished: Finished
+    recording: Recording
+    output: Output
+    # The model files that it wrote, by their paths from the top, and where they are kept now.
+    models: dict[str, Path]
+    # What may differ in its output because of the side alone: versions, folders and the commit.
+    side_words: list[str]
+    error: str | None = None
+    error_at: str | None = None
+    # How an earlier try crashed.
+    crash: str | None = None
+
+
+def pair_commands(sides: Sides, request: Request) -> Iterator[PairedCommand]:
+    before, after = (side.settings.commands for side in sides.both)
+    if request.command:
+        yield _given(request.command, sides)
+        return
+    for name in after | before:
+        old, new = before.get(name) or after[name], after.get(name)
+        yield PairedCommand(name, old, new, stricter_measures(old, new or old, sides))
+
+
+def _given(words: list[str], sides: Sides) -> PairedCommand:
+    """It takes the options of a named command that runs the same."""
+    before, after = (side.settings.commands for side in sides.both)
+    # One word with spaces in it was quoted as a whole, and is meant for the shell.
+    for_shell = len(words) == 1 and " " in words[0]
+    plain = Command(run=words[0] if for_shell else shlex.join(words))
+    named = [*after.items(), *before.items()]
+    name = next((name for name, command in named if command.run.split() == plain.run.split()), None)
+    old, new = (replace(x.get(name or "", plain), run=plain.run) for x in (before, after))
+    measures = stricter_measures(old, new, sides)
+    return PairedCommand(name, old, new, measures, () if for_shell else tuple(words))
+
+
+def run_on(
+    side: Side, command: PairedCommand, text: str, timeout: float, cancel: Event
+) -> CommandRun:
+    folder, kills = Path(mkdtemp(dir=side.folder)), oom_kills()
+    python, checkout = side.environment.interpreter(), side.checkout
+    with (
+        side.copies.lease() as place,
+        # A socket's path has a short limit, so this lies as high in the scratch folder as it can.
+        TemporaryDirectory(prefix="", dir=side.scratch, ignore_cleanup_errors=True) as temp,
+        progress(f"Running {text}", 1) as advance,
+    ):
+        finished = run_command(
+            command.words or text,
+            top=place.top,
+            project=side.tree.project,
+            checkout=checkout,
+            python=python,
+            site=place.site,
+            path=[unpack(recorder_code())],
+            variables=recorder_variables(
+                folder / "recording", place.top, checkout, place.site, command.measures.segments
+            ),
+            temp=Path(temp),
+            timeout=timeout,
+            cancel=cancel,
+        )
+        advance()
+        _raise_machine_trouble(finished, oom_kills() > kills)
+        recording, written = read_recording(folder / "recording"), side.tree.written(place.top)
+        models = {x: folder / "models" / x for x in recording.written_models if x in written}
+        output = read_output(finished, place.top, [x for x in written if x not in models])
+        for name, kept in models.items():
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(place.top / name, kept)
+        error = _error(finished, recording, place.top) if finished.status else (None, None)
+    words = [
+        *side.lock.versions.values(),
+        *side.lock.versions,
+        side.lock.python,
+        side.tree.commit or "",
+    ]
+    words += map(str, (place.top, temp, python.parent.parent))
+    return CommandRun(finished, recording, output, models, [x for x in words if x], *error)
+
+
+def _error(finished: Finished, recording: Recording, top: Path) -> tuple[str, str | None]:
+    if recording.errors and not (finished.signal or finished.timed_out):
+        return recording.errors[0]
+    message, place = last_error(finished, top)
+    return message + " (compare.timeout)" * finished.timed_out, place
+
+
+def _raise_machine_trouble(finished: Finished, system_killed: bool) -> None:
+    if ran_out_of_disk(finished):
+        raise UserError("the command ran out of disk space. Make room, and run this again.")
+    if finished.status and system_killed and finished.signal == "SIGKILL":
+        raise UserError(
+            "the command ran out of memory. Both sides run at once; `run.workers: 1` in "
+            "boostdrift.yaml runs them in turn."
+        )
+    require_disk_space()

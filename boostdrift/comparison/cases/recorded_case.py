@@ -1,0 +1,238 @@
+"""A model that was recorded from a command, as a case."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boostdrift.comparison.cases.command_runs import CommandRuns
+from boostdrift.comparison.cases.commands import PairedCommand
+from boostdrift.comparison.cases.fit_calls import vouched_for
+from boostdrift.comparison.cases.paired import ModelSummary, Outcome, PairedCase, SplitCalls
+from boostdrift.comparison.cases.recordings import RecordedModel
+from boostdrift.comparison.cases.scoring import Scoring
+from boostdrift.comparison.evidence.inputs import input_changes, pair_rows
+from boostdrift.comparison.findings import InputChanges
+from boostdrift.comparison.sides.pair import Sides
+from boostdrift.comparison.sides.side import Side
+from boostdrift.data.folds import Folds
+from boostdrift.environments.locks import library_name
+from boostdrift.fitting.messages import Fit, Measured
+from boostdrift.running.calls import Call
+from boostdrift.running.libraries import MODULES
+from boostdrift.running.runner import Runner
+from boostdrift.support.archive import Array
+from boostdrift.support.errors import UserError
+from boostdrift.support.files import text_digest
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.metrics import Unscorable
+from boostdrift.tasks.objectives import CLASSES, RANKS, VALUES, Objective, objective_of
+from boostdrift.tasks.truth import Truth
+from boostdrift.worker.failures import Failure
+
+REFIT_HANDLER = "boostdrift_recorder.replay:refit"
+# The packages that most often move a model, after its own library.
+USUAL_CAUSES = ("pandas", "scikit-learn", "polars", "numpy", "scipy", "pyarrow")
+
+
+class RecordedCase(PairedCase):
+    def __init__(
+        self,
+        command: PairedCommand,
+        models: tuple[RecordedModel, RecordedModel],
+        sides: Sides,
+        runs: CommandRuns,
+        runner: Runner,
+    ) -> None:
+        self.id, self.command, self.sides = command.id_of(models[1].id), command, sides
+        self.old, self.new = self.models = models
+        self.first = as_fit(self.old), as_fit(self.new)
+        self._runs, self._runner = runs, runner
+        # Settings to give the new side in place of its own. They undo a tuning loop's luck.
+        self.old_choices: dict[str, Any] = {}
+
+    @cached_property
+    def inputs(self) -> InputChanges | None:
+        return input_changes(self.old, self.new)
+
+    @cached_property
+    def new_positions(self) -> Array | None:
+        """For each of the old side's rows, its position on the new side."""
+        return pair_rows(self.old, self.new)
+
+    @cached_property
+    def task(self) -> Task:
+        old, new = (_task_of(model, self._objective(model)) for model in self.models)
+        if (old.name, old.row_shape) != (new.name, new.row_shape):
+            raise Unscorable(
+                f"It is a {old.name} model on the old side, and {new.name} on the new."
+            )
+        return new
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        measures, task = self.command.measures, self.task
+        defaults = [self._objective(model).metric or task.default_metric for model in self.models]
+        # A command may fit several kinds of model, and each takes the measures that suit it.
+        suitable = [name for name in measures.metrics if _suits(task, name)]
+        if measures.metrics and not suitable:
+            raise Unscorable(f"None of the command's metrics suits a {task.name} model.")
+        if not suitable and self.old.classes and not self.old.gives_probabilities:
+            defaults = ["accuracy"]
+        measures = replace(
+            measures,
+            metric=suitable or defaults,
+            threshold=self.threshold,
+        )
+        return Scoring(measures, self.sides, self._runner)
+
+    @property
+    def threshold(self) -> float | None:
+        return self.command.measures.threshold if self.task.name == "binary" else None
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth(self.old.target, self.old.weights, self.old.queries)
+
+    @cached_property
+    def folds(self) -> Folds:
+        groups = self.old.groups if self.old.queries is None else self.old.queries
+        return Folds(len(self.truth), strata=self.task.strata(self.truth), groups=groups)
+
+    @property
+    def segments(self) -> Mapping[str, Array]:
+        if lacking := [x for x in self.command.measures.segments if x not in self.old.segments]:
+            raise Unscorable(f"The segment column {lacking[0]} is not among the model's inputs.")
+        return self.old.segments
+
+    @property
+    def summary(self) -> ModelSummary:
+        try:
+            task = self.task.name
+        except Unscorable:
+            task = ""
+        return ModelSummary(self.new.library, self.new.params, task)
+
+    @property
+    def judges_old_winner(self) -> bool:
+        old, new = self.old.search, self.new.search
+        same = old and new and (old.declaration == new.declaration or not self.sides.code_differs)
+        return bool(same)
+
+    def split(self, number: int) -> SplitCalls:
+        split, positions = self.folds.split(number), self.new_positions
+        assert positions is not None
+        # Each side keeps its own order of rows, since a model can depend on it.
+        old = self._refit(0, train=np.sort(split.kept), test=split.held, replicate=number + 1)
+        new = self._refit(
+            1,
+            train=np.sort(positions[split.kept]),
+            test=positions[split.held],
+            replicate=number + 1,
+            settings=self.old_choices,
+        )
+        return SplitCalls(old, new, split.held, self.truth.take(split.held))
+
+    def with_settings(self, values: dict[str, Any]) -> Call:
+        return self._refit(1, settings=values)
+
+    def first_fit_on(self, side: Side) -> Outcome:
+        run = self._runs.once_more(self.command, side)
+        model = next((x for x in run.recording.models if x.id == self.old.id), None)
+        return as_fit(model) if model else Failure(run.error or "the model was not fitted")
+
+    def shown_predictions(self, old: Fit, new: Fit) -> tuple[Array, Array]:
+        """The command's own rows, such as its test set, say more than the training rows do."""
+        for before, after in zip(self.old.calls, self.new.calls, strict=False):
+            first, second = before.output, after.output
+            is_score = before.method == ("predict_proba" if self.old.classes else "predict")
+            if is_score and first is not None and second is not None:
+                return first, second
+        return old.predictions, new.predictions
+
+    def as_fit(self, outcome: Any) -> Outcome:
+        if isinstance(outcome, Failure):
+            return outcome
+        measured = Measured(outcome["fit_seconds"], 0, None, [], "")
+        return Fit(predictions=outcome["predictions"], measured=measured)
+
+    @property
+    def outcome_settings(self) -> set[str]:
+        return {name for model in self.models if model.search for name in model.search.winner}
+
+    @property
+    def moved_packages(self) -> list[str]:
+        first = USUAL_CAUSES[:1] * bool(self.inputs)
+        return likeliest_first(self.sides, [*first, self.new.library])
+
+    @property
+    def other_changes(self) -> list[str]:
+        return ["the code"] * self.sides.code_differs
+
+    def _objective(self, model: RecordedModel) -> Objective:
+        by_kind = {"classifier": CLASSES, "ranker": RANKS}.get(model.kind or "", VALUES)
+        given = {name: value for name, value in model.params.items() if value is not None}
+        given = ({"objective": model.objective} if model.objective else {}) | given
+        try:
+            found = objective_of(model.library, model.settings | given, model.estimator_name)
+        except Unscorable:
+            # A team that names a metric has said how to score its own objective.
+            if not self.command.measures.metrics:
+                raise
+            found = None
+        return found or (CLASSES if model.classes else by_kind)
+
+    def _refit(self, side: int, **job: Any) -> Call:
+        model, on = self.models[side], self.sides.both[side]
+        search = (self.old if self.judges_old_winner else model).search
+        call = Call(
+            environment=on.environment,
+            handler=REFIT_HANDLER,
+            job=model.refit_job(winner=search.winner if search else None, **job),
+            files=model.files,
+            fingerprint=text_digest([on.fingerprint, sorted(x.name for x in model.files.values())]),
+            cacheable=False,
+            folder=on.copies,
+            from_top=True,
+            imports=modules_to_import(on, [model.library]),
+            cost=model.fit_seconds * 1e6,
+        )
+        first = self.first[side]
+        assert isinstance(first, Fit)
+        return vouched_for(call, first)
+
+
+def as_fit(model: RecordedModel) -> Fit:
+    return Fit(
+        predictions=np.zeros(0) if model.predictions is None else model.predictions,
+        measured=Measured(model.fit_seconds, 0, None, list(model.warnings), ""),
+        settings=dict(model.settings),
+    )
+
+
+def likeliest_first(sides: Sides, suspects: list[str]) -> list[str]:
+    order = [*suspects, *USUAL_CAUSES]
+    moved = [name for name, (_, new) in sides.library_changes.items() if new]
+    return sorted(moved, key=lambda x: [*order, library_name(x)].index(library_name(x)))
+
+
+def modules_to_import(side: Side, libraries: list[str]) -> list[str]:
+    """Each job of a recorded model gets a new process, which starts with these imported."""
+    installed = set(map(library_name, side.lock.versions))
+    return [MODULES.get(x, x) for x in dict.fromkeys(["pandas", *libraries]) if x in installed]
+
+
+def _task_of(model: RecordedModel, objective: Objective) -> Task:
+    if model.target is None:
+        raise Unscorable("Its target could not be read.")
+    outputs = model.target.shape[1] if model.target.ndim > 1 else 1
+    return objective.task(len(model.classes) if model.classes else None, outputs)
+
+
+def _suits(task: Task, metric: str) -> bool:
+    try:
+        return ":" in metric or bool(task.metric(metric))
+    except UserError:
+        return False

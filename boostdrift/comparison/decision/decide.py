@@ -1,0 +1,207 @@
+"""The one function that decides. It is pure, and nothing else sets a verdict.
+
+Each branch that ends in a pass asks for a fact. Whatever is not known ends in `review`.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from boostdrift.comparison.decision.gate import Gate
+from boostdrift.comparison.decision.rule import Judgement, judge
+from boostdrift.comparison.evidence.values import (
+    CaseEvidence,
+    CommandEvidence,
+    Doubt,
+    Evidence,
+    Runs,
+    SavedEvidence,
+)
+from boostdrift.comparison.findings import UNCHANGED, Concern, Decision, Reason, Verdict
+from boostdrift.environments.locks import library_name
+from boostdrift.settings.options import Acceptance
+from boostdrift.settings.selection import is_selected
+
+FAILURES: dict[Verdict, Reason] = {
+    "worse": "worse",
+    "broken": "broken",
+    "not-comparable": "neither-runs",
+}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    decision: Decision
+    passed: bool
+    # By id, and for a saved model by its key.
+    verdicts: dict[str, Verdict]
+    judgements: dict[str, Judgement]
+    concerns: tuple[Concern, ...]
+    # The ids that block the merge.
+    failing: tuple[str, ...]
+
+    def decision_on(self, name: str) -> Decision:
+        return _gravest(concern for concern in self.concerns if concern.id == name)
+
+
+def decide(evidence: Evidence, gate: Gate) -> Ruling:
+    moved = count_moved(evidence.cases)
+    judgements = {
+        case.id: judge(case.scores, case.margin or gate.margin, gate.max_replicates, moved)
+        for case in evidence.cases
+        if case.scores
+    }
+    verdicts = {case.id: _case_verdict(case, judgements) for case in evidence.cases}
+    verdicts |= {command.id: verdict_of(command.runs) for command in evidence.commands}
+    verdicts |= {probe.id: verdict_of(probe.runs) for probe in evidence.probes}
+    verdicts |= {saved.key: verdict_of(saved.runs) for saved in evidence.saved}
+
+    found = [Concern(x, "review", "not-compared") for x in sorted(evidence.expected - {*verdicts})]
+    if not (verdicts or found):
+        found.append(Concern("the check", "review", "not-compared", "Nothing was compared."))
+    for case in evidence.cases:
+        found += _case_concerns(case, verdicts[case.id], gate)
+    for command in evidence.commands:
+        found += _command_concerns(command, verdicts)
+    for probe in evidence.probes:
+        if verdicts[probe.id] in gate.fail_on_probes:
+            found.append(
+                Concern(probe.id, "fail", "listed", _listed(verdicts[probe.id], "_probes"))
+            )
+        elif verdicts[probe.id] == "inconclusive":
+            found.append(Concern(probe.id, "review", "not-compared"))
+    for saved in evidence.saved:
+        found += _saved_concerns(saved, verdicts[saved.key])
+
+    concerns = [_with_acceptance(concern, gate, evidence) for concern in found]
+    concerns.sort(key=lambda x: (x.accepted is not None, x.decision != "fail"))
+    blocking = (x for x in concerns if x.decision == "fail" or gate.block_on_review)
+    failing = tuple(dict.fromkeys(x.id for x in blocking if x.accepted is None))
+    return Ruling(_gravest(concerns), not failing, verdicts, judgements, tuple(concerns), failing)
+
+
+def count_moved(cases: Iterable[CaseEvidence]) -> int:
+    """The cases that could each raise a false alarm, and so must share its risk."""
+    return max(1, sum(x.runs.closeness == "different" and not x.represented_by for x in cases))
+
+
+def verdict_of(runs: Runs) -> Verdict:
+    """All that one run on each side can tell."""
+    match runs:
+        case Runs("ran", "ran", "same"):
+            return "identical"
+        case Runs("ran", "ran", "rounding"):
+            return "rounding"
+        case Runs("ran", "ran", "different"):
+            return "changed"
+        case Runs("ran", "failed" | "timed out"):
+            return "broken"
+        case Runs("failed", "ran"):
+            return "fixed"
+        case Runs("failed" | "timed out", "ran" | "failed" | "timed out"):
+            return "not-comparable"
+    return "inconclusive"
+
+
+def _case_verdict(case: CaseEvidence, judgements: dict[str, Judgement]) -> Verdict:
+    if case.other_data:
+        return "not-comparable"
+    if case.same_inputs:
+        return "identical"
+    if (first := verdict_of(case.runs)) != "changed":
+        return first
+    if case.id in judgements:
+        return judgements[case.id].verdict
+    stand_in = judgements.get(case.represented_by or "")
+    is_covered = stand_in is not None and stand_in.verdict in ("equivalent", "better")
+    return "equivalent" if is_covered else "inconclusive"
+
+
+def _case_concerns(case: CaseEvidence, verdict: Verdict, gate: Gate) -> Iterator[Concern]:
+    yield from _doubts(case.id, case.doubts)
+    if verdict in FAILURES:
+        reason = "other-data" if case.other_data else FAILURES[verdict]
+        concern = Concern(case.id, "fail", reason, case.other_data)
+        if verdict in gate.fail_on:
+            yield concern
+        elif verdict == "not-comparable":
+            yield replace(concern, decision="review")
+        else:
+            yield replace(concern, accepted="compare.fail_on leaves this verdict out")
+    elif verdict in gate.fail_on:
+        yield Concern(case.id, "fail", "listed", _listed(verdict))
+    elif verdict == "fixed":
+        yield Concern(case.id, "review", "fixed")
+    elif verdict == "inconclusive" and case.runs.new == "absent":
+        yield Concern(case.id, "review", "removed")
+    elif verdict == "inconclusive" and case.scores:
+        yield Concern(case.id, "review", "noisy")
+    elif verdict == "inconclusive" and not case.doubts:
+        yield Concern(case.id, "review", "over-limit" if case.represented_by else "not-compared")
+
+
+def _command_concerns(command: CommandEvidence, verdicts: dict[str, Verdict]) -> Iterator[Concern]:
+    yield from _doubts(command.id, command.doubts)
+    verdict = verdicts[command.id]
+    if verdict in FAILURES:
+        yield Concern(command.id, "fail", FAILURES[verdict])
+    elif verdict == "fixed":
+        yield Concern(command.id, "review", "fixed")
+    elif verdict == "inconclusive":
+        yield Concern(
+            command.id, "review", "removed" if command.runs.new == "absent" else "not-compared"
+        )
+    elif not command.models:
+        yield Concern(command.id, "review", "no-model")
+    elif verdict == "changed" and all(
+        verdicts.get(x, "identical") in UNCHANGED for x in command.models
+    ):
+        # A model that moved would explain other output. Nothing else does.
+        yield Concern(command.id, "review", "output")
+
+
+def _saved_concerns(saved: SavedEvidence, verdict: Verdict) -> Iterator[Concern]:
+    if verdict == "inconclusive":
+        reason: Reason = "removed" if saved.runs.new == "absent" else "not-compared"
+        yield Concern(saved.id, "review", reason)
+    elif verdict in ("fixed", "not-comparable"):
+        # A stale copy is nothing new, unless it is said to be in use or has just been made.
+        if saved.is_deployed or saved.origin == "replaced":
+            yield Concern(saved.id, "review", "fixed" if verdict == "fixed" else "neither-runs")
+    elif saved.direction == "rollback" or verdict in UNCHANGED:
+        return  # A rollback is reported and does not block, since merging does not need one.
+    elif saved.format == "saving":
+        yield Concern(saved.id, "fail", "cannot-save")
+    elif saved.origin == "written":
+        yield Concern(saved.id, "review", "retrain")
+    elif verdict == "changed":
+        yield Concern(saved.id, "fail", "saved-changed")
+    elif (saved.origin, saved.format) != ("copy", "pickle"):
+        # No library promises that its pickles outlive a release, and a copy is not in use.
+        yield Concern(saved.id, "fail", "saved-broken")
+
+
+def _doubts(name: str, doubts: tuple[Doubt, ...] | None) -> Iterator[Concern]:
+    for doubt in (Doubt("not-compared"),) if doubts is None else doubts:
+        yield Concern(name, "review", doubt.reason, doubt.detail)
+
+
+def _listed(verdict: Verdict, suffix: str = "") -> str:
+    return f"compare.fail_on{suffix} lists {verdict}."
+
+
+def _with_acceptance(concern: Concern, gate: Gate, evidence: Evidence) -> Concern:
+    for entry in gate.accept:
+        if is_selected(concern.id, [entry.id]) and _covers(entry, evidence):
+            return replace(concern, accepted=entry.reason)
+    return concern
+
+
+def _covers(entry: Acceptance, evidence: Evidence) -> bool:
+    moved = {(library_name(name), version) for name, version in evidence.upgrade.items()}
+    pins = (pin.split("==") for pin in entry.upgrade.split())
+    return all((library_name(name), version) in moved for name, version in pins)
+
+
+def _gravest(concerns: Iterable[Concern]) -> Decision:
+    decisions = {concern.decision for concern in concerns if concern.accepted is None}
+    return "fail" if "fail" in decisions else "review" if decisions else "pass"

@@ -1,0 +1,85 @@
+"""Fitting a case that moved on more splits, until the rule has seen enough."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from boostdrift.comparison.cases.paired import Outcome, PairedCase, SplitCalls
+from boostdrift.comparison.evidence.closeness import compare_fits
+from boostdrift.comparison.evidence.scores import PairedScores, ScoreSheet
+from boostdrift.comparison.evidence.values import Doubt
+from boostdrift.fitting.messages import Fit, Measured
+from boostdrift.running.calls import Call
+from boostdrift.running.runner import Runner
+from boostdrift.worker.failures import Failure
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """The numbers of splits at which to stop and ask whether the scores so far are enough."""
+
+    looks: Sequence[int]
+    is_enough: Callable[[PairedCase, tuple[PairedScores, ...]], bool]
+
+
+@dataclass(frozen=True)
+class Replicates:
+    scores: tuple[PairedScores, ...] = ()
+    # The outcomes of the split that ended the work, if a fit failed.
+    failed: tuple[Outcome, Outcome] | None = None
+    doubts: tuple[Doubt, ...] = ()
+    timings: list[tuple[Measured, Measured]] = field(default_factory=list)
+
+
+def replicate(case: PairedCase, stopping: Stopping, runner: Runner) -> Replicates:
+    sheet = ScoreSheet(case.task, case.metrics, case.folds, case.segments if case.folds else None)
+    found, drawn, scored = Replicates(), 0, 0
+    for look in stopping.looks:
+        while scored < look:
+            splits = [case.split(number) for number in range(drawn, drawn + look - scored)]
+            calls = [(split.old, split.new) for split in splits]
+            outcomes = runner.run_groups(f"Refitting on {look} splits", calls)
+            fits = [_checked(case, *each) for each in zip(splits, outcomes, strict=True)]
+            crashes = crash_doubts(runner, [call for both in calls for call in both])
+            found, drawn = replace(found, doubts=found.doubts or crashes), drawn + len(splits)
+            if failed := _decisive_failure(fits):
+                return replace(found, scores=(), failed=failed)
+            for split, (old, new) in zip(splits, fits, strict=True):
+                if isinstance(old, Fit) and isinstance(new, Fit):
+                    sheet.add(
+                        split.rows, split.truth, old.predictions, new.predictions, split.segments
+                    )
+                    scored += 1
+                    if old.measured and new.measured:
+                        found.timings.append((old.measured, new.measured))
+        found = replace(found, scores=sheet.scores())
+        if stopping.is_enough(case, found.scores):
+            break
+    return found
+
+
+def crash_doubts(runner: Runner, calls: Sequence[Call]) -> tuple[Doubt, ...]:
+    crashes = [crash for call in calls if (crash := runner.crash_of(call))]
+    # What follows the colon is the library's last line, which may quote the user's rows.
+    return tuple(
+        Doubt("crashed-once", f"On a first try, {x.partition(':')[0]}.") for x in crashes[:1]
+    )
+
+
+def _checked(
+    case: PairedCase, split: SplitCalls, outcomes: list[object]
+) -> tuple[Outcome, Outcome]:
+    def checked(outcome: Outcome) -> Outcome:
+        if isinstance(outcome, Failure):
+            return outcome
+        problem = case.task.problem(outcome.predictions, len(split.rows))
+        return Failure(problem) if problem else outcome
+
+    return checked(case.as_fit(outcomes[0])), checked(case.as_fit(outcomes[1]))
+
+
+def _decisive_failure(fits: list[tuple[Outcome, Outcome]]) -> tuple[Outcome, Outcome] | None:
+    """A split that neither side can fit is unlucky and is passed over, unless most are so."""
+    failed = [both for both in fits if compare_fits(*both).closeness is None]
+    one_sided = [both for both in failed if any(isinstance(x, Fit) for x in both)]
+    one_sided.sort(key=lambda both: isinstance(both[0], Failure))
+    return next(iter(one_sided or (failed if 2 * len(failed) > len(fits) else [])), None)

@@ -1,0 +1,153 @@
+"""Loading a team's own model files on the other side."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from boostdrift.comparison.cases.commands import CommandRun
+from boostdrift.comparison.cases.recorded_case import modules_to_import
+from boostdrift.comparison.cases.recordings import saved_model_job
+from boostdrift.comparison.evidence.closeness import closeness, farthest, message_of, status_of
+from boostdrift.comparison.evidence.commands import CommandObservation
+from boostdrift.comparison.evidence.observations import SavedObservation
+from boostdrift.comparison.evidence.values import Runs, SavedEvidence
+from boostdrift.comparison.findings import Direction, SavedFormat, SavedOrigin
+from boostdrift.comparison.sides.pair import Sides
+from boostdrift.comparison.sides.side import Side
+from boostdrift.running.calls import Call
+from boostdrift.running.runner import Runner
+from boostdrift.support.errors import UserError
+from boostdrift.support.files import file_digest
+from boostdrift.support.threads import map_at_once
+from boostdrift.worker.failures import Failure
+
+LOAD_HANDLER = "boostdrift_recorder.replay:predict_saved"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    # From the repository's top.
+    path: str
+    # None where a deployed file is gone from the new side.
+    content: Path | None
+    direction: Direction
+    origin: SavedOrigin
+    is_deployed: bool = False
+
+
+def transfer_files(
+    seen: CommandObservation, sides: Sides, runner: Runner
+) -> list[SavedObservation]:
+    if not seen.runs or seen.runs[0].error:
+        return []
+
+    def transfer(file: ModelFile) -> SavedObservation | None:
+        return _transfer(file, seen, sides, runner)
+
+    # A command may write its committed file again. The committed copy counts if it can be used.
+    kept = [x for x in map_at_once(transfer, _kept_files(seen, sides)) if x]
+    usable = {x.evidence.id for x in kept if x.evidence.runs.old == "ran" or x.evidence.is_deployed}
+    written = [x for x in _written_files(*seen.runs) if _id(x, seen, sides) not in usable]
+    fresh = [x for x in map_at_once(transfer, written) if x]
+    return list({x.evidence.key: x for x in (*kept, *fresh)}.values())
+
+
+def _kept_files(seen: CommandObservation, sides: Sides) -> Iterator[ModelFile]:
+    """Deployed files, and the copies in Git or DVC of the files that the command uses."""
+    assert seen.runs
+    old, new = sides.old.tree, sides.new.tree
+    deployed = _deployed(seen, sides)
+    used = {x for run in seen.runs for x in (*run.models, *run.recording.read_models)}
+    for path in sorted(deployed | {x for x in used if sides.new.is_versioned(x)}):
+        before, after = old.files.get(path), new.files.get(path)
+        if before and after and file_digest(before) == file_digest(after):
+            yield ModelFile(path, after, "forward", "in use", path in deployed)
+        elif after:
+            yield ModelFile(path, after, "rollback", "replaced", path in deployed)
+        elif path in deployed and before:
+            yield ModelFile(path, None, "forward", "in use", is_deployed=True)
+
+
+def _deployed(seen: CommandObservation, sides: Sides) -> set[str]:
+    assert seen.runs
+    command, found = seen.command, set()
+    paths = {*sides.old.tree.files, *sides.new.tree.files, *seen.runs[0].models}
+    for glob in {*command.old.deployed, *(command.new.deployed if command.new else ())}:
+        whole = posixpath.normpath(posixpath.join(sides.new.tree.project, glob))
+        matches = {x for x in paths if x == whole or fnmatchcase(x, whole)}
+        if not matches:
+            raise UserError(
+                f"no file matches {glob}, which is listed under `deployed`. Fetch the file into "
+                "the repository's folder before the check, or correct its name."
+            )
+        found |= matches
+    return found
+
+
+def _written_files(old: CommandRun, new: CommandRun) -> Iterator[ModelFile]:
+    yield from (ModelFile(x, kept, "forward", "written") for x, kept in old.models.items())
+    yield from (ModelFile(x, kept, "rollback", "written") for x, kept in new.models.items())
+
+
+def _transfer(
+    file: ModelFile, seen: CommandObservation, sides: Sides, runner: Runner
+) -> SavedObservation | None:
+    assert seen.runs
+    path, name = posixpath.relpath(file.path, sides.new.tree.project), _id(file, seen, sides)
+    if file.content is None:
+        gone = SavedEvidence(name, "forward", "pickle", "in use", Runs("ran", "absent"), True)
+        return SavedObservation(gone, path=path)
+    is_forward = file.direction == "forward"
+    saver, loader = (sides.old, sides.new) if is_forward else (sides.new, sides.old)
+    saved_in = seen.runs[not is_forward]
+    recording = (seen.runs[0] if saved_in.error else saved_in).recording
+
+    def load(side: Side, rows: dict[str, str]) -> Any:
+        assert file.content and seen.runs
+        loading = seen.runs[side is sides.new].recording
+        job, files = saved_model_job(recording, file.content, file.path, loading, rows)
+        call = Call(
+            environment=side.environment,
+            handler=LOAD_HANDLER,
+            job=job,
+            files=files,
+            fingerprint=side.fingerprint,
+            cacheable=False,
+            folder=side.copies,
+            from_top=True,
+            imports=modules_to_import(side, [model.library for model in recording.models]),
+        )
+        outcome = runner.run("Loading saved models", [call])[0]
+        crash = runner.crash_of(call)
+        return Failure(crash, "crash") if crash else outcome
+
+    home, abroad = map_at_once(lambda side: load(side, {}), [saver, loader])
+    if not isinstance(home, Failure):
+        if not (home["predictions"] or home["unmatched"] or file.is_deployed):
+            return None  # It holds data, and no model.
+        if isinstance(abroad, Failure) or abroad["rows"] != home["rows"]:
+            abroad = load(loader, home["rows"])
+    loaded = [x for x in (home, abroad) if not isinstance(x, Failure)]
+    form: SavedFormat = loaded[0]["format"] if loaded else "pickle"
+    evidence = SavedEvidence(
+        name, file.direction, form, file.origin, _runs(home, abroad), file.is_deployed
+    )
+    return SavedObservation(evidence, message_of(abroad) or message_of(home), path)
+
+
+def _runs(home: Any, abroad: Any) -> Runs:
+    if isinstance(home, Failure) or isinstance(abroad, Failure):
+        return Runs(status_of(home), status_of(abroad))
+    before, after = home["predictions"], abroad["predictions"]
+    found = farthest(
+        closeness(x, after[k]) if k in after else "different" for k, x in before.items()
+    )
+    # A model for which the command has no rows loads, but nothing shows what it predicts.
+    return Runs("ran", "ran", None if home["unmatched"] and found != "different" else found)
+
+
+def _id(file: ModelFile, seen: CommandObservation, sides: Sides) -> str:
+    return f"saved/{seen.command.id_of(posixpath.relpath(file.path, sides.new.tree.project))}"

@@ -1,0 +1,96 @@
+"""The evidence of a check. These are facts, not verdicts, and None always means "not known"."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from boostdrift.comparison.evidence.scores import PairedScores
+from boostdrift.comparison.findings import Direction, Reason, SavedFormat, SavedOrigin
+
+# `absent` is a side that does not have the case at all.
+Status = Literal["ran", "failed", "timed out", "absent"]
+Closeness = Literal["different", "rounding", "same"]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """How the same job went on each side, and how close the results are if both ran."""
+
+    old: Status | None = None
+    new: Status | None = None
+    closeness: Closeness | None = None
+
+    @property
+    def agree(self) -> bool:
+        return self.closeness in ("same", "rounding")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that was seen, and that no score can settle."""
+
+    reason: Reason
+    detail: str | None = None
+
+
+@dataclass(frozen=True)
+class CaseEvidence:
+    id: str
+    runs: Runs = field(default_factory=Runs)
+    # True where the sides are known to differ in nothing that the case can use.
+    same_inputs: bool | None = None
+    # How the sides' declared tables or splits differ, if they do.
+    other_data: str | None = None
+    scores: tuple[PairedScores, ...] = ()
+    # The case's own margin, where it has one.
+    margin: float | None = None
+    # A refitted model from the same place in the code, which moved at least as far as this one.
+    represented_by: str | None = None
+    # The command that fitted it.
+    command: str | None = None
+    # Empty once they have been looked for and none was found.
+    doubts: tuple[Doubt, ...] | None = None
+
+
+@dataclass(frozen=True)
+class CommandEvidence:
+    id: str
+    # Its closeness is that of the output, beyond what differs between two runs of the old side.
+    runs: Runs = field(default_factory=Runs)
+    # The ids of the models that it fitted or used on the old side.
+    models: tuple[str, ...] | None = None
+    doubts: tuple[Doubt, ...] | None = None
+
+
+@dataclass(frozen=True)
+class ProbeEvidence:
+    id: str
+    runs: Runs = field(default_factory=Runs)
+
+
+@dataclass(frozen=True)
+class SavedEvidence:
+    id: str
+    direction: Direction
+    format: SavedFormat
+    origin: SavedOrigin
+    # Here `old` is the side that saved the model, and `new` is the side that loads it.
+    runs: Runs = field(default_factory=Runs)
+    # Whether the settings list it under `deployed`.
+    is_deployed: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.id} {self.direction}"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    # Everything that was to be compared: ids, and for saved models their keys.
+    expected: frozenset[str]
+    cases: tuple[CaseEvidence, ...] = ()
+    commands: tuple[CommandEvidence, ...] = ()
+    probes: tuple[ProbeEvidence, ...] = ()
+    saved: tuple[SavedEvidence, ...] = ()
+    # The new version of each thing that moved, which `accept` entries are matched with.
+    upgrade: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Why a result moved. Nothing here can change a verdict."""

@@ -1,0 +1,65 @@
+"""A command's finding: how it ended, what it printed, and which package is responsible."""
+
+from boostdrift.comparison.cases.commands import CommandRun
+from boostdrift.comparison.cases.recorded_case import likeliest_first
+from boostdrift.comparison.decision.decide import Ruling
+from boostdrift.comparison.evidence.commands import CommandObservation, changed_output
+from boostdrift.comparison.evidence.output import metric_changes
+from boostdrift.comparison.evidence.values import Runs
+from boostdrift.comparison.explanation.blame import Blame
+from boostdrift.comparison.findings import CaseFinding, CommandFinding
+from boostdrift.comparison.session import Session
+from boostdrift.comparison.sides.pair import Sides
+from boostdrift.comparison.sides.side import Side
+from boostdrift.models import LIBRARIES
+
+
+def command_finding(
+    seen: CommandObservation,
+    cases: list[CaseFinding],
+    sides: Sides,
+    ruling: Ruling,
+    blame: Blame,
+    session: Session,
+) -> CommandFinding:
+    command, name = seen.command, seen.command.id
+    verdict, decision = ruling.verdicts[name], ruling.decision_on(name)
+    if not (seen.runs and command.new):
+        return CommandFinding(name, command.old.run, verdict, decision)
+    old, new = seen.runs
+
+    def compared(first: CommandRun, second: CommandRun) -> Runs:
+        if first.error or second.error:
+            return Runs(*("failed" if run.error else "ran" for run in (first, second)))  # type: ignore[arg-type]
+        return Runs(
+            "ran", "ran", "different" if changed_output(first, second, seen.again) else "same"
+        )
+
+    def trial(side: Side) -> tuple[Runs, Runs]:
+        run = session.command_runs.once_more(command, side)
+        return compared(old, run), compared(run, new)
+
+    responsible = []
+    if any(x.id == name and x.reason in ("broken", "fixed", "output") for x in ruling.concerns):
+        used = [model.library for model in old.recording.models]
+        packages = likeliest_first(sides, [*used, *LIBRARIES])
+        responsible = blame.responsible(packages, ["the code"] * sides.code_differs, trial)
+    own = [case for case in cases if case.command == name]
+    ran_again = seen.again or seen.moved
+    return CommandFinding(
+        name,
+        command.new.run,
+        verdict,
+        decision,
+        error=new.error,
+        error_at=new.error_at,
+        old_error=old.error,
+        old_error_at=old.error_at,
+        models=sum(each.case is not None for each in seen.cases),
+        moved=len(seen.moved),
+        refitted=sum(case.replicates > 0 for case in own),
+        repeatable=all(case.repeatable for case in own) if ran_again else None,
+        output=seen.output,
+        metrics=[] if old.error or new.error else metric_changes(old.output, new.output),
+        responsible=responsible,
+    )

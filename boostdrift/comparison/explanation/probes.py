@@ -1,0 +1,56 @@
+"""A probe's finding."""
+
+from typing import Any
+
+import numpy as np
+
+from boostdrift.comparison.cases import fit_calls
+from boostdrift.comparison.cases.paired import ModelSummary, Outcome
+from boostdrift.comparison.evidence.closeness import message_of
+from boostdrift.comparison.evidence.probes import ProbeRun, probe_call
+from boostdrift.comparison.explanation.causes import differing_settings, find_cause
+from boostdrift.comparison.findings import Cause, ProbeFinding, Verdict
+from boostdrift.comparison.sides.side import Side
+from boostdrift.fitting.messages import Fit
+from boostdrift.probes.usage import is_used
+from boostdrift.running.runner import Runner
+
+
+def probe_finding(
+    run: ProbeRun, verdict: Verdict, models: list[ModelSummary], cause: Cause | None = None
+) -> ProbeFinding:
+    probe, old, new, largest = run.probe, run.old, run.new, None
+    if (
+        isinstance(old, Fit)
+        and isinstance(new, Fit)
+        and old.predictions.shape == new.predictions.shape
+    ):
+        gaps = abs(old.predictions.astype(float) - new.predictions)
+        largest = float(gaps[np.isfinite(gaps)].max(initial=0))
+    return ProbeFinding(
+        probe.id,
+        probe.library,
+        verdict,
+        probe.traits,
+        largest,
+        error=message_of(new) or message_of(old),
+        old_error=message_of(old),
+        cause=cause,
+        params=probe.recipe.params,
+        used=any(
+            is_used(probe, x.library, x.params, x.task, x.model, x.fitted_with) for x in models
+        ),
+    )
+
+
+def probe_cause(run: ProbeRun, new: Side, runner: Runner) -> Cause | None:
+    if run.runs.closeness != "different":
+        return None
+    assert isinstance(run.old, Fit) and isinstance(run.new, Fit)
+
+    def refit(sets: list[dict[str, Any]]) -> list[Outcome]:
+        jobs = [fit_calls.with_settings(run.probe.job(), values) for values in sets]
+        return runner.run("Trying old settings", [probe_call(new, job, run.table) for job in jobs])
+
+    differing = differing_settings(run.old, run.new, fit_calls.outcome_settings(run.probe.recipe))
+    return find_cause(run.old, differing, refit)

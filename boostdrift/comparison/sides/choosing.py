@@ -1,0 +1,99 @@
+"""The sides that `compare`, `try` and `history` stand for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from boostdrift.comparison.sides.files import revision_tree, workspace_tree
+from boostdrift.comparison.sides.pair import SHORT_COMMIT, Sides
+from boostdrift.comparison.sides.request import Request
+from boostdrift.comparison.sides.revisions import base_revision
+from boostdrift.comparison.sides.settings import OWN_FILE, PIPELINE_FILE, Settings, read_settings
+from boostdrift.comparison.sides.side import Side
+from boostdrift.environments.locks import Lock, library_name, move_pins, parse_pin, read_lock
+from boostdrift.environments.unjudged import refuse_unjudged_bumps
+from boostdrift.pipeline.cases import with_defaults
+from boostdrift.running import libraries
+from boostdrift.support.errors import UserError
+from boostdrift.support.files import PACKAGE
+from boostdrift.support.trees import Tree
+
+
+def revision_and_workspace(revision: str | None, request: Request, scratch: Path) -> Sides:
+    commit = base_revision(revision)
+    label = revision or commit[:SHORT_COMMIT]
+    new = _workspace(request, scratch)
+    tree = revision_tree(commit, new.tree, scratch / "revision")
+    settings = read_settings(_project(tree), f" at {label}", lenient=True)
+    if not settings.declares_anything:
+        # The change adds the check itself, so its cases are tried on the old files too.
+        settings = replace(settings, project=new.settings.project, commands=new.settings.commands)
+    named = settings.compare.lock or new.settings.compare.lock
+    if not (named and (_project(tree) / named).exists()):
+        named = None
+    try:
+        old = Side(tree, _lock(tree, settings, request, named), settings, scratch)
+    except UserError as error:
+        raise UserError(f"at {label}, {error}") from None
+    unjudged = refuse_unjudged_bumps(
+        _project(tree), _project(new.tree), tree.root, new.tree.root, old.lock, new.lock
+    )
+    return Sides(old, new, label, unjudged)
+
+
+def workspace_with_pins(request: Request, scratch: Path) -> Side:
+    side = _workspace(request, scratch)
+    return upgraded(side, request.from_pins, ()) if request.from_pins else side
+
+
+def before_and_after_pins(pins: Sequence[str], request: Request, scratch: Path) -> Sides:
+    from_pins = request.from_pins
+    names = {library_name(parse_pin(pin).name) for pin in pins}
+    old = workspace_with_pins(request, scratch)
+    new = upgraded(old, pins, from_pins)
+    pinned = {library_name(parse_pin(pin).name) for pin in from_pins}
+    for package in old.lock.loose:
+        version = old.lock.versions.get(package)
+        if library_name(package) in names - pinned and version == new.lock.versions.get(package):
+            raise UserError(
+                f"{old.lock.source} does not say which release of {package} is in use, so both "
+                f"sides would get {version}. Name the one in use with --from."
+            )
+    return Sides(old, new)
+
+
+def upgraded(side: Side, pins: Sequence[str], held: Sequence[str]) -> Side:
+    """`held` are pins that must stay, unless `pins` moves them."""
+    by_library = {library_name(parse_pin(pin).name): pin for pin in (*held, *pins)}
+    return side.under(move_pins(side.lock, list(by_library.values())))
+
+
+def _workspace(request: Request, scratch: Path) -> Side:
+    settings = read_settings(Path(), lenient=bool(request.command))
+    if not (request.command or settings.declares_anything):
+        raise UserError(
+            f"there is nothing to judge: no {OWN_FILE} or {PIPELINE_FILE} here declares a command "
+            "or a case. Add your training command, as in: boostdrift compare -- python train.py"
+        )
+    tree = workspace_tree(settings.compare.exclude)
+    return Side(tree, _lock(tree, settings, request, settings.compare.lock), settings, scratch)
+
+
+def _project(tree: Tree) -> Path:
+    return tree.root / tree.project
+
+
+def _lock(tree: Tree, settings: Settings, request: Request, named: str | None) -> Lock:
+    project = None if request.command else settings.project
+    cases = [with_defaults(project, x) for x in project.checked_cases] if project else []
+    needed = [line for case in cases for line in case.requirements]
+    needed += [name for case in cases for name in libraries.needed_by(case)]
+    return read_lock(
+        _project(tree),
+        tree.root,
+        python=request.python,
+        named=request.lock or named,
+        also=list(dict.fromkeys(needed)),
+        # Workers bring their own copy of it. Only a command could call the installed one.
+        without=[] if request.command or settings.commands else [PACKAGE.name],
+    )

@@ -1,0 +1,69 @@
+"""Two sides, and what differs between them."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from functools import cached_property
+from posixpath import basename
+
+from boostdrift.comparison.sides.side import Side
+from boostdrift.environments.building import dependencies
+from boostdrift.environments.locks import Lock
+from boostdrift.support.threads import map_at_once
+from boostdrift.support.trees import changed_files
+
+# A change to these is not blamed on "the code". Whether a case is run never depends on this list.
+NOT_CODE = (
+    "*requirements*", "*constraints*", "*.lock", "pylock*.toml", "pyproject.toml", "Pipfile",
+    ".python-version", "boostdrift.yaml", "*.md", "*.rst",
+)  # fmt: skip
+SHORT_COMMIT = 12
+
+
+@dataclass(frozen=True)
+class Sides:
+    old: Side
+    new: Side
+    # What the user calls the old side, where it is a revision.
+    revision: str | None = None
+    # Pin files that changed, and that neither side's environment comes from.
+    unjudged_files: list[str] = field(default_factory=list)
+
+    @property
+    def both(self) -> tuple[Side, Side]:
+        return self.old, self.new
+
+    @property
+    def library_changes(self) -> dict[str, list[str | None]]:
+        return version_changes(self.old.lock, self.new.lock)
+
+    @property
+    def upgrade(self) -> dict[str, str]:
+        """What an `accept` entry can name. The base commit serves where no library moves."""
+        moved = {name: new for name, (_, new) in self.library_changes.items() if new}
+        moved = {name: version for name, version in moved.items() if version[0].isdigit()}
+        if self.old.lock.python != self.new.lock.python:
+            moved["python"] = self.new.lock.python.rpartition(".")[0]
+        if self.revision and self.old.tree.commit:
+            moved["base"] = self.old.tree.commit[:SHORT_COMMIT]
+        return moved
+
+    @cached_property
+    def code_differs(self) -> bool:
+        names = map(basename, changed_files(self.old.tree, self.new.tree))
+        return any(not any(fnmatch(name, glob) for glob in NOT_CODE) for name in names)
+
+    @property
+    def has_unjudged_own_code(self) -> bool:
+        """Whether the project is boostdrift itself, with a change that its fits would not run."""
+        return self.old.own_code != self.new.own_code and not all(
+            side.runs_own_package for side in self.both
+        )
+
+    def prepare(self) -> None:
+        """Builds both environments at once, where they have not been built before."""
+        map_at_once(lambda side: dependencies(side.lock), self.both)
+
+
+def version_changes(old: Lock, new: Lock) -> dict[str, list[str | None]]:
+    both = ((x, [old.versions.get(x), new.versions.get(x)]) for x in {*old.versions, *new.versions})
+    return {name: versions for name, versions in sorted(both) if versions[0] != versions[1]}
