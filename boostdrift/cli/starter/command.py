@@ -32,7 +32,8 @@ def add_command(folder: Path, command: str) -> None:
         "it must not deploy a model or write to a shared service."
     )
     repository.write(draft, top, summary)
-    print(f"Next: cd {shlex.quote(str(folder))} && boostdrift compare, then commit the new files.")
+    move = "" if root == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
+    print(f"Commit the new files. To try the check here, run: {move}boostdrift compare")
 
 
 def _name(command: str) -> str:
