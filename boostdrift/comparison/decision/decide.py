@@ -48,7 +48,7 @@ def decide(evidence: Evidence, gate: Gate) -> Ruling:
     judgements = {
         case.id: judge(case.scores, case.margin or gate.margin, gate.max_replicates, moved)
         for case in evidence.cases
-        if case.scores
+        if case.scores and len(case.scores) == case.measures
     }
     verdicts = {case.id: _case_verdict(case, judgements) for case in evidence.cases}
     verdicts |= {command.id: verdict_of(command.runs) for command in evidence.commands}

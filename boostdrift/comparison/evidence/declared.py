@@ -31,7 +31,7 @@ def with_replicates(seen: Observation, stopping: Stopping, runner: Runner) -> Ob
     assert seen.case
     found, evidence = replicate(seen.case, stopping, runner), seen.evidence
     doubts = tuple(dict.fromkeys((*(evidence.doubts or ()), *found.doubts)))
-    evidence = replace(evidence, scores=found.scores, doubts=doubts)
+    evidence = replace(evidence.with_scores(found.scores), doubts=doubts)
     seen = replace(seen, evidence=evidence, timings=[*seen.timings, *found.timings])
     if not found.failed:
         return seen

@@ -77,7 +77,7 @@ def with_replicates(seen: Observation, stopping: Stopping, runner: Runner) -> Ob
     elif scores[0].same_predictions and not (case.old_choices or _has_new_winner(case)):
         detail = "Its refits show none of the difference that the command's own fits show."
         doubts, scores = [*doubts, Doubt("not-refitted", detail)], ()
-    evidence = replace(evidence, scores=scores, doubts=tuple(doubts))
+    evidence = replace(evidence.with_scores(scores), doubts=tuple(doubts))
     return replace(
         seen, evidence=evidence, timings=found.timings, old_error=errors[0], new_error=errors[1]
     )

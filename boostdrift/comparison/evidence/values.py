@@ -1,7 +1,7 @@
 """The evidence of a check. These are facts, not verdicts, and None always means "not known"."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from boostdrift.comparison.evidence.scores import PairedScores
@@ -42,6 +42,8 @@ class CaseEvidence:
     # How the sides' declared tables or splits differ, if they do.
     other_data: str | None = None
     scores: tuple[PairedScores, ...] = ()
+    # How many measures were scored, so that one which goes missing cannot go unnoticed.
+    measures: int = 0
     # The case's own margin, where it has one.
     margin: float | None = None
     # A refitted model from the same place in the code, which moved at least as far as this one.
@@ -50,6 +52,9 @@ class CaseEvidence:
     command: str | None = None
     # Empty once they have been looked for and none was found.
     doubts: tuple[Doubt, ...] | None = None
+
+    def with_scores(self, scores: tuple[PairedScores, ...]) -> "CaseEvidence":
+        return replace(self, scores=scores, measures=len(scores))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,229 @@
+"""The deciding function, on evidence that is made up."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from boostdrift.comparison.decision.decide import decide
+from boostdrift.comparison.decision.gate import Gate, loosenings
+from boostdrift.comparison.evidence.scores import PairedScores, SplitScore
+from boostdrift.comparison.evidence.values import (
+    CaseEvidence,
+    CommandEvidence,
+    Doubt,
+    Evidence,
+    ProbeEvidence,
+    Runs,
+    SavedEvidence,
+)
+from boostdrift.settings.options import Acceptance, CompareOptions
+
+SAME, MOVED = Runs("ran", "ran", "same"), Runs("ran", "ran", "different")
+BROKEN, FIXED, NEITHER = Runs("ran", "failed"), Runs("failed", "ran"), Runs("failed", "failed")
+GONE = Runs("ran", "absent")
+
+
+def gate(old=None, **new):
+    return Gate.stricter_of(CompareOptions(**new if old is None else old), CompareOptions(**new))
+
+
+def scores(loss, noise=0.001, splits=40, metric="rmse"):
+    new = (1 + loss + noise * (-1) ** n for n in range(splits))
+    values = tuple(SplitScore(n, 1.0, x, baseline=2.0, new_rows=100) for n, x in enumerate(new))
+    return PairedScores(metric, False, splits, values)
+
+
+def case(runs=SAME, *measures, name="a", **more):
+    return CaseEvidence(name, runs, **{"doubts": ()} | more).with_scores(measures)
+
+
+def evidence(cases=(), commands=(), probes=(), saved=(), upgrade=None):
+    expected = [x.id for x in (*cases, *commands, *probes)] + [x.key for x in saved]
+    parts = map(tuple, (cases, commands, probes, saved))
+    return Evidence(frozenset(expected), *parts, upgrade or {"xgboost-cpu": "3.4.1"})
+
+
+@pytest.mark.parametrize(
+    ("given_case", "verdict", "decision"),
+    [
+        (case(SAME), "identical", "pass"),
+        (case(Runs(), same_inputs=True), "identical", "pass"),
+        (case(Runs("ran", "ran", "rounding")), "rounding", "pass"),
+        (case(MOVED, scores(0.001)), "equivalent", "pass"),
+        (case(MOVED, scores(-0.05)), "better", "pass"),
+        (case(MOVED, scores(0.05)), "worse", "fail"),
+        (case(MOVED, scores(0), scores(0.05, metric="mae")), "worse", "fail"),
+        (case(MOVED, scores(0.05), margin=0.1), "equivalent", "pass"),
+        (case(MOVED, scores(0, noise=0.5)), "inconclusive", "review"),
+        (case(MOVED), "inconclusive", "review"),
+        (case(Runs()), "inconclusive", "review"),
+        (case(GONE), "inconclusive", "review"),
+        (case(FIXED), "fixed", "review"),
+        (case(SAME, doubts=(Doubt("crashed-once"),)), "identical", "review"),
+        (case(BROKEN), "broken", "fail"),
+        (case(NEITHER), "not-comparable", "fail"),
+        (case(Runs("timed out", "ran")), "not-comparable", "fail"),
+        (case(Runs(), other_data="The tables differ."), "not-comparable", "fail"),
+    ],
+)
+def test_a_cases_verdict_and_decision(given_case, verdict, decision):
+    ruling = decide(evidence([given_case]), gate())
+    assert (ruling.verdicts["a"], ruling.decision) == (verdict, decision)
+    assert ruling.passed == (decision == "pass") == (not ruling.failing)
+
+
+def test_no_evidence_at_all_is_no_pass():
+    assert decide(evidence(), gate()).decision == "review"
+
+
+@pytest.mark.parametrize(("loss", "decision"), [(0, "pass"), (0.05, "fail")])
+def test_a_model_that_was_not_refitted_passes_only_with_the_one_that_stands_for_it(loss, decision):
+    cases = [case(MOVED, scores(loss)), case(MOVED, name="b", represented_by="a")]
+    ruling = decide(evidence(cases), gate())
+    assert (ruling.decision, ruling.decision_on("b") == "pass") == (decision, not loss)
+
+
+@pytest.mark.parametrize(
+    ("runs", "models", "reasons"),
+    [
+        (SAME, [case()], []),
+        (SAME, [], ["no-model"]),
+        (MOVED, [case()], ["output"]),
+        (MOVED, [case(MOVED, scores(0))], []),
+        (BROKEN, [], ["broken"]),
+        (FIXED, [], ["fixed"]),
+        (GONE, [], ["removed"]),
+    ],
+)
+def test_a_commands_concerns(runs, models, reasons):
+    command = CommandEvidence("train", runs, tuple(x.id for x in models), ())
+    assert [x.reason for x in decide(evidence(models, [command]), gate()).concerns] == reasons
+
+
+@pytest.mark.parametrize(
+    ("direction", "form", "origin", "runs", "deployed", "decision"),
+    [
+        ("forward", "pickle", "in use", BROKEN, False, "fail"),
+        ("forward", "native", "in use", MOVED, False, "fail"),
+        ("forward", "pickle", "in use", NEITHER, False, "pass"),
+        ("forward", "pickle", "in use", NEITHER, True, "review"),
+        ("forward", "pickle", "in use", GONE, True, "review"),
+        ("forward", "pickle", "written", BROKEN, False, "review"),
+        ("rollback", "pickle", "replaced", BROKEN, False, "pass"),
+        ("rollback", "pickle", "replaced", NEITHER, False, "review"),
+        ("forward", "native", "copy", BROKEN, False, "fail"),
+        ("forward", "pickle", "copy", BROKEN, False, "pass"),
+        ("forward", "pickle", "copy", MOVED, False, "fail"),
+        ("forward", "saving", "copy", BROKEN, False, "fail"),
+    ],
+)
+def test_a_saved_models_decision(direction, form, origin, runs, deployed, decision):
+    saved = SavedEvidence("saved/m", direction, form, origin, runs, deployed)
+    assert decide(evidence([case()], saved=[saved]), gate()).decision == decision
+
+
+def test_a_review_blocks_unless_both_sides_say_otherwise():
+    unsure = evidence([case(FIXED)])
+    assert not decide(unsure, gate(fail_on=["worse", "broken"])).passed
+    assert not decide(unsure, gate({}, block_on_review=False)).passed
+    ruling = decide(unsure, gate(block_on_review=False))
+    assert (ruling.decision, ruling.passed) == ("review", True)
+
+
+def test_a_change_cannot_loosen_its_own_gate():
+    looser = {"margin": 0.5, "fail_on": ["broken"], "max_replicates": 3}
+    assert decide(evidence([case(MOVED, scores(0.05))]), gate({}, **looser)).decision == "fail"
+    assert loosenings(CompareOptions(), CompareOptions(**looser)) == [
+        "compare.margin rises from 0.01 to 0.5.",
+        "compare.max_replicates falls from 40 to 3.",
+        "compare.fail_on drops worse, not-comparable.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("glob", "upgrade", "decision"),
+    [
+        ("*", "xgboost==3.4.1", "pass"),
+        ("*", "xgboost==3.4.0", "fail"),
+        ("*", "xgboost==3.4.1 pandas==3.0.0", "fail"),
+        ("b", "xgboost==3.4.1", "fail"),
+    ],
+)
+def test_an_acceptance_covers_its_own_cases_and_upgrade(glob, upgrade, decision):
+    accept = [Acceptance(glob, upgrade, "It is expected.")]
+    assert decide(evidence([case(BROKEN)]), gate({}, accept=accept)).decision == decision
+
+
+# Most parts pass, or else the rest of a check would hide a part that wrongly comes to pass.
+any_runs = st.sampled_from([SAME, SAME, SAME, MOVED, MOVED, BROKEN, FIXED, NEITHER, GONE])
+any_doubts = st.sampled_from([(), (), (), (Doubt("crashed-once"),)])
+any_scores = st.builds(
+    scores,
+    st.sampled_from([-0.05, 0, 0.012, 0.05]),
+    st.sampled_from([0.001, 0.02, 0.3]),
+    st.sampled_from([5, 40]),
+)
+
+
+@st.composite
+def any_evidence(draw):
+    cases = [
+        case(
+            draw(any_runs),
+            *(
+                replace(x, metric=str(n))
+                for n, x in enumerate(draw(st.lists(any_scores, max_size=2)))
+            ),
+            name=name,
+            doubts=draw(any_doubts),
+            represented_by=draw(st.sampled_from([None, "a"])),
+        )
+        for name in "ab"[: draw(st.integers(1, 2))]
+    ]
+    command = st.builds(CommandEvidence, st.just("c"), any_runs, st.just(("a",)), any_doubts)
+    saved = st.builds(
+        SavedEvidence,
+        st.just("saved/m"),
+        st.sampled_from(["forward", "rollback"]),
+        st.sampled_from(["native", "pickle"]),
+        st.sampled_from(["copy", "written", "in use", "replaced"]),
+        any_runs,
+        st.booleans(),
+    )
+    probe = st.builds(ProbeEvidence, st.just("probes/p"), any_runs)
+    return evidence(cases, *(draw(st.lists(x, max_size=1)) for x in (command, probe, saved)))
+
+
+def with_less_known(item):
+    for name in ("old", "new", "closeness"):
+        yield replace(item, runs=replace(item.runs, **{name: None}))
+    for name in ("doubts", "models", "represented_by", "same_inputs", "other_data"):
+        if getattr(item, name, None) is not None:
+            yield replace(item, **{name: None})
+    measures = getattr(item, "scores", ())
+    for at, measure in enumerate(measures):
+        for rest in ([], *([measure.first(n)] for n in (0, 3, 5, 12, 20))):
+            yield replace(item, scores=(*measures[:at], *rest, *measures[at + 1 :]))
+
+
+def with_less(whole):
+    yield replace(whole, upgrade={})
+    for part in ("cases", "commands", "probes", "saved"):
+        items = getattr(whole, part)
+        for at, item in enumerate(items):
+            for rest in ([], *([x] for x in with_less_known(item))):
+                yield replace(whole, **{part: (*items[:at], *rest, *items[at + 1 :])})
+
+
+@settings(max_examples=150)
+@given(any_evidence(), st.sampled_from([{}, {"fail_on_probes": ["changed", "broken"]}]), st.data())
+def test_taking_evidence_away_never_makes_a_pass(whole, options, data):
+    was_blocked = decide(whole, gate(**options)).decision != "pass"
+    for _ in range(3):
+        lesser = list(with_less(whole))
+        if was_blocked:
+            assert [x for x in lesser if decide(x, gate(**options)).decision == "pass"] == []
+        whole = data.draw(st.sampled_from(lesser))
+        was_blocked = decide(whole, gate(**options)).decision != "pass"
