@@ -16,6 +16,17 @@ from boostdrift.environments.resolving import Request, resolve
 from boostdrift.environments.uv import UvError, explain
 
 
+def as_requirements(locked: Declared) -> Declared:
+    """A true lock's versions, to be resolved again for another Python."""
+    return replace(
+        locked,
+        complete=False,
+        requirements=[Requirement(pin.requirement) for pin in locked.pins],
+        hashes={},
+        index_of={pin.name: pin.index for pin in locked.pins if pin.index},
+    )
+
+
 def completed(lock: Lock, declared: Declared, also: list[Requirement], may_move: bool) -> Lock:
     """`may_move` lets pins give way that do not exist for a Python which the user chose."""
     wanted = [x for x in declared.requirements if canonicalize_name(x.name) not in lock.left_out]

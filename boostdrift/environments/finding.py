@@ -70,11 +70,17 @@ def choose_python(file: Path, project: Path, top: Path, asked: str | None) -> tu
             words = [word for line in lines for word in line.partition("#")[0].split()]
             if words and words[0] != "system":
                 return find_python(words[0], label(path, project)), label(path, project)
+    request, source = required_python(file, project)
+    return find_python(request, source) if request else running_python(), source
+
+
+def required_python(file: Path, project: Path) -> tuple[str, str]:
+    """The Pythons that a lock was written for, if any are stated, and the file that says so."""
     for path in (file, file.with_name("pyproject.toml")):
         with reading(label(path, project)):
-            if request := _required_python(path):
-                return find_python(request, label(path, project)), label(path, project)
-    return running_python(), "the running Python"
+            if request := _python_in(path):
+                return request, label(path, project)
+    return "", "the running Python"
 
 
 def read_declared(file: Path, project: Path, python: Python) -> Declared:
@@ -133,7 +139,7 @@ def _unless_foreign(file: Path, project: Path) -> Path:
     return file
 
 
-def _required_python(file: Path) -> str:
+def _python_in(file: Path) -> str:
     if file.stem == "Pipfile":
         return pipenv.required_python(file)
     if file.suffix != ".toml":

@@ -1,6 +1,7 @@
 """From a side's files to its lock: every package, exact for one Python on this platform."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,13 +9,15 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from boostdrift.environments import finding
-from boostdrift.environments.completing import completed, with_added
+from boostdrift.environments.completing import as_requirements, completed, with_added
 from boostdrift.environments.finding import NoLock, label
 from boostdrift.environments.local_files import local_pin
 from boostdrift.environments.moving import move_pins, parse_pin, with_package_of
 from boostdrift.environments.names import library_name
 from boostdrift.environments.pins import Declared, Folder, Lock, in_order
 from boostdrift.environments.projects import project_name, requirements_of
+from boostdrift.environments.pythons import find_python, is_among
+from boostdrift.support.errors import UserError
 
 __all__ = [
     "Lock", "NoLock", "library_name", "move_pins", "parse_pin", "read_lock", "with_package_of",
@@ -38,9 +41,16 @@ def read_lock(
     file, *others = finding.find_locks(project, top, named)
     interpreter, python_source = finding.choose_python(file, project, top, python)
     source = label(file, project)
-    declared = finding.read_declared(file, project, interpreter)
+    # A lock has neither the markers nor the hashes for a Python that it was not written for.
+    required, requirer = finding.required_python(file, project)
+    is_foreign = bool(python and required and not is_among(interpreter.version, required))
+    read_for = interpreter
+    if is_foreign and file.suffix == ".lock":
+        with suppress(UserError):
+            read_for = find_python(required, requirer)
+    declared = finding.read_declared(file, project, read_for)
     for other in others:
-        theirs = finding.read_declared(other, project, interpreter)
+        theirs = finding.read_declared(other, project, read_for)
         finding.refuse_disagreement(declared, theirs, (source, label(other, project)))
     files = [*declared.files, *([project / python_source] if "-version" in python_source else [])]
     lock = Lock(
@@ -58,6 +68,8 @@ def read_lock(
     with finding.reading("the requirements of a case"):
         wanted = [x for x in map(Requirement, also) if interpreter.meets(x.marker)]
     wanted = [x for x in wanted if canonicalize_name(x.name) not in lock.left_out]
+    if is_foreign and declared.complete:
+        declared = as_requirements(declared)
     if not declared.complete:
         return completed(lock, declared, wanted, may_move=python is not None)
     lock = replace(lock, pins=in_order(x for x in declared.pins if x.name not in lock.left_out))

@@ -43,7 +43,7 @@ def running_python() -> Python:
 @cache
 def find_python(request: str, source: str) -> Python:
     """`request` is a version such as 3.12, a range such as >=3.10,<3.13, or a path."""
-    if _is_running(request):
+    if is_among(platform.python_version(), request):
         return running_python()
     wanted = str(Path(request).absolute()) if os.sep in request else request
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
@@ -65,11 +65,11 @@ def find_python(request: str, source: str) -> Python:
     )
 
 
-def _is_running(request: str) -> bool:
+def is_among(version: str, request: str) -> bool:
     # A bare version stands for all releases that start with it.
     wanted = f"=={request}.*" if request[:1].isdigit() else request
     try:
-        return SpecifierSet(wanted).contains(platform.python_version(), prereleases=True)
+        return SpecifierSet(wanted).contains(version, prereleases=True)
     except InvalidSpecifier:
         return False
 

@@ -48,26 +48,30 @@ def refuse_unjudged_bumps(
     old_lock: Lock,
     new_lock: Lock,
 ) -> list[str]:
-    """Returns the changed pin files that neither lock came from, relative to the project."""
+    """Returns the changed pin files that the locks do not account for, relative to the project."""
     unmoved = [x for x, version in new_lock.versions.items() if old_lock.versions.get(x) == version]
     for name in unmoved:
         _refuse_unknown_start(name, old_lock, new_lock)
     old_top, new_top = old_top.resolve(), new_top.resolve()
     files = _pin_files(old_project.resolve(), old_top) | _pin_files(new_project.resolve(), new_top)
+    judged = new_lock.versions.keys() - unmoved
     changed, used = [], {*old_lock.files, *new_lock.files}
     for file in sorted(files | used):
         before, after = _text(old_top / file), _text(new_top / file)
         if before == after:
             continue
         shown = label(new_top / file, new_project.resolve())
-        bumps = [bump for bump in _bumps(before, after) if bump.name in unmoved]
+        every = list(_bumps(before, after))
+        bumps = [bump for bump in every if bump.name in unmoved]
         if file in used:
             changed += _behind_markers(bumps, shown, new_lock)
         else:
             for bump in bumps:
                 if bump.name in NUMERIC or not FOR_TOOLS.search(file):
                     _refuse_bump(bump, shown, new_lock)
-            changed.append(shown)
+            # The file that a lock is made from, or an export of it, changes together with it.
+            if not (every and all(x.name in judged for x in every)):
+                changed.append(shown)
     return changed
 
 

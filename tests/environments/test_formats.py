@@ -42,7 +42,7 @@ def test_a_bump_is_read_and_installed(kind, top, index, run_in, monkeypatch):
     assert all(pin.hashes for pin in new.pins)
     assert run_in(pickle.loads(pickle.dumps(new)), "import trees; print(trees.VERSION)") == "2.0"
     assert move_pins(old, ["trees==2.0"]).versions == new.versions
-    refuse_unjudged_bumps(old_top, new_top, old_top, new_top, old, new)
+    assert refuse_unjudged_bumps(old_top, new_top, old_top, new_top, old, new) == []
     assert sorted(top.rglob("*")) == files
     if kind != "requirements":
         source = old_top / SOURCES.get(kind, "Pipfile")
@@ -59,6 +59,16 @@ def test_locks_of_the_public_index(kind, tmp_path, run_in):
     lock = move_pins(read_lock(tmp_path, tmp_path), ["six==1.17.0"])
     code = "import dateutil, six; print(dateutil.__version__, six.__version__)"
     assert run_in(lock, code) == "2.8.2 1.17.0"
+
+
+@pytest.mark.upgrades
+@pytest.mark.quick
+@pytest.mark.parametrize("kind", ["uv", "pylock", "poetry"])
+def test_a_lock_is_tried_on_a_python_that_it_was_not_written_for(kind, tmp_path, run_in):
+    write_lock(tmp_path, kind, ["markupsafe==3.0.2"], "3.11")
+    lock = read_lock(tmp_path, tmp_path, python="3.12")
+    assert lock.versions == {"markupsafe": "3.0.2"}
+    assert run_in(lock, "import sys, markupsafe._speedups; print(sys.version_info[1])") == "12"
 
 
 @pytest.mark.parametrize("kind", ["uv.lock", "poetry.lock", "Pipfile.lock", "pylock.toml"])

@@ -113,8 +113,7 @@ def test_the_python_is_the_one_asked_for(top, write):
 
 @pytest.mark.upgrades
 @pytest.mark.quick
-def test_another_python_decides_the_markers(top, write, run_in, monkeypatch):
-    monkeypatch.delenv("UV_PYTHON_DOWNLOADS")
+def test_another_python_decides_the_markers(top, write, run_in):
     write(
         {"requirements.txt": "base==1.0; python_version<'3.11'\nbase==2.0; python_version>='3.11'"}
     )
