@@ -53,7 +53,7 @@ def exclusive(name: str) -> AbstractContextManager[object]:
     """Waits until no other thread or process holds this name."""
     from filelock import FileLock
 
-    return FileLock(cache_folder("locks") / name, poll_interval=0.005)
+    return FileLock(cache_folder("locks") / name).acquire(poll_interval=0.005)
 
 
 def touch(*paths: Path) -> None:
