@@ -1,5 +1,7 @@
 """The options of `boostdrift init`."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,6 +48,9 @@ def init(
     ] = None,
 ) -> None:
     """Add the pull-request check to a repository, or write a pipeline for a table or the study."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A column's name may hold letters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with exit_on_error():
         options = {
             "target": target,

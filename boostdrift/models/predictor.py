@@ -56,7 +56,7 @@ class Predictor:
     def predict(self, rows: Any, **spelling: Any) -> Array:
         """Values or labels, for a DataFrame or for the path of a table.
 
-        `spelling` replaces the training file's `encoding`, `decimal`, `date_format` or `missing`.
+        `spelling` replaces settings of the training file, such as `decimal` or `sheet`.
         """
         raw = self._predict(rows, **spelling)
         return raw if self.classes is None else np.array(self.classes)[raw.argmax(axis=1)]

@@ -46,7 +46,7 @@ def test_from_a_table_to_predictions(rows):
     rows = rows.rename(columns={"label": "${label}"})
     file, form = "my ${table} [1].csv", {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y"}
     rows.to_csv(file, index=False, **form)
-    result = init("p", "--data", file, "--target", "${label}", "--date-format", "%d/%m/%Y")
+    result = init("p", "--data", file, "--target", "${label}")
     assert result.exit_code == 0, result.output
     run("p", "dvc", "repro")
 

@@ -95,6 +95,13 @@ def test_a_few_ages_in_a_row_are_no_row_numbers(init):
     assert written()[0].columns == {"number": "ignore", "age": "number"}
 
 
+def test_a_terminal_that_lacks_a_letter(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("t.csv").write_text("\n".join(["Größe,b,y", *SENSOR]), encoding="utf-8")
+    result = CliRunner(charset="ascii").invoke(app, ["init", "p", "--data=t.csv", "--target=y"])
+    assert (result.exit_code, "Gr\\xf6\\xdfe" in result.output) == (0, True)
+
+
 def test_the_widest_table_takes_little_memory(tmp_path):
     values = np.random.default_rng(0).normal(size=(30, 20_000))
     header = ",".join([*(f"x{x}" for x in range(19_999)), "y"])

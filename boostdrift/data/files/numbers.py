@@ -31,6 +31,7 @@ _AMOUNT = re.compile(rf"(?=.*[^-\d., ]|.*-$)(?:{_SIGN} ?)*{_DIGITS}(?: ?{_SIGN})
 _WORD_UNIT = re.compile(
     r"-?(?!0\d)\d+(?:[.,]\d+)* ?([^\W\d_][^\s\d]{0,4})|([A-Z]{3}) -?\d[\d,]*[.,]\d+"
 )
+# A fraction with a few other characters around it, such as <1.5 or 1.5K.
 holds_a_fraction = re.compile(rf"\W{{0,2}}\d+[.,{STORED_POINT}]\d+\D{{0,4}}").fullmatch
 _NOT_THOUSANDS = re.compile(r"\.(?:\d\d?\b|\d{4}|\d+[eE])|\b0\.\d|\d{4}\.\d")
 
@@ -65,9 +66,8 @@ def plain_numbers(
     """
     mark: Mark = given or ("," if "," in lines else ".")
     shown, dotted = mark if mark in lines else None, lines.replace(mark, ".")
-    if (mark == "," and "." in lines) or (
-        shown and not given and not _NOT_THOUSANDS.search(dotted)
-    ):
+    is_unsure = shown and not given and not _NOT_THOUSANDS.search(dotted)
+    if is_unsure or (mark == "," and "." in lines):
         return None
     with suppress(ValueError, OverflowError):
         # A JSON parser reads bare numbers three times as fast as `float` does.
