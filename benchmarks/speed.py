@@ -62,21 +62,21 @@ def main(folder):
     for project in (few, study):
         measure(folder, "boostdrift", "init", project)
     keep_the_scripts_cases(few / "params.yaml")
-    row("cold `dvc repro` of the script's cases", 0.75, measure(few, "dvc", "repro", "evaluate"))
-    row("cold `dvc repro` of everything", 1.2, measure(study, "dvc", "repro"))
-    row("`dvc repro` with nothing to do", 0.04, measure(study, "dvc", "repro"))
+    row("cold `dvc repro` of the script's cases", 0.7, measure(few, "dvc", "repro", "evaluate"))
+    row("cold `dvc repro` of everything", 1.15, measure(study, "dvc", "repro"))
+    row("`dvc repro` with nothing to do", 0.02, measure(study, "dvc", "repro"))
     install = ("uv", "pip", "install", "-p", sys.executable, "--no-deps", "--compile-bytecode")
     measure(folder, *install, "--target", "site", OTHER_XGBOOST)
     upgraded = measure(study, "dvc", "repro", PYTHONPATH=str(folder / "site"))
-    row("`dvc repro` under another XGBoost", 0.25, upgraded)
+    row("`dvc repro` under another XGBoost", 0.22, upgraded)
 
     cache = folder / "cache"
-    for check, target in ((LIGHTGBM, 0.5), (XGBOOST, 2)):
+    for check, target in ((LIGHTGBM, 0.25), (XGBOOST, 1)):
         # This fills uv's download cache. Environments and fits then start from nothing.
         measure(study, *check, "--only=savanna/*", BOOSTDRIFT_CACHE=str(cache))
         shutil.rmtree(cache)
         row(f"`{' '.join(check[1:])}`", target, measure(study, *check, BOOSTDRIFT_CACHE=str(cache)))
-    row("the same check again", 0.05, measure(study, *XGBOOST, BOOSTDRIFT_CACHE=str(cache)))
+    row("the same check again", 0.03, measure(study, *XGBOOST, BOOSTDRIFT_CACHE=str(cache)))
     row("`boostdrift --help`", 0.003, measure(study, "boostdrift", "--help"))
 
 

@@ -62,10 +62,10 @@ def code_digest(code: Code) -> str:
 def unpack(code: Code) -> Path:
     """A folder that holds this code and nothing else, to put on a worker's path."""
     folder = cache_folder("code") / code_digest(code)
+    touch(folder)
     for name, content in code.items():
         if not (folder / name).is_file() or (folder / name).read_bytes() != content:
             write(folder / name, content)
-    touch(folder)
     return folder
 
 

@@ -7,8 +7,8 @@ from functools import cache
 from importlib import metadata
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
+from boostdrift.environments.names import TWINS, library_name
 from boostdrift.models import LIBRARIES, adapter_for
 from boostdrift.models.adapters import custom
 from boostdrift.settings.cases import Recipe
@@ -16,14 +16,7 @@ from boostdrift.settings.cases import Recipe
 UNDER_EVERY_FIT = ("numpy", "scipy", "pandas", "scikit-learn")
 # pandas keeps text in pyarrow wherever that is installed.
 OPTIONAL = ("pyarrow",)
-# Two distributions of one import.
-TWINS = {"xgboost-cpu": "xgboost"}
 MODULES = {"scikit-learn": "sklearn.ensemble"}
-
-
-def library_name(package: str) -> str:
-    name: str = canonicalize_name(package)
-    return TWINS.get(name, name)
 
 
 def is_custom(recipe: Recipe) -> bool:

@@ -2,10 +2,12 @@
 
 import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, as_completed
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 from zipfile import BadZipFile
@@ -49,11 +51,10 @@ class Runner:
     def workers(self) -> int:
         return self.options.workers or max(1, usable_cores() // self.options.threads)
 
-    def run(self, title: str, calls: Sequence[Call], fresh: bool = False) -> list[Any]:
+    def run(self, title: str, calls: Sequence[Call]) -> list[Any]:
         """Each call's outcome, or its Failure. Trouble with the machine is raised."""
         unique = {call.key: call for call in calls}
-        kept = (key for key, call in unique.items() if call.cacheable and not fresh)
-        outcomes = {key: found for key in kept if (found := self.recall(key)) is not None}
+        outcomes = self.recall(key for key, call in unique.items() if call.cacheable)
         if waiting := [call for key, call in unique.items() if key not in outcomes]:
             futures = dict(zip(self._submit(waiting), waiting, strict=True))
             with progress(title, len(waiting)) as advance:
@@ -71,15 +72,15 @@ class Runner:
         """How the call's first try crashed, if it did."""
         return self._crashes.get(call.key)
 
-    def recall(self, key: str) -> Any:
-        if not (self._cache and (path := self._path(key)).exists()):
-            return None
-        try:
-            outcome = archive.load(path)
-        except (OSError, BadZipFile, EOFError, ValueError, KeyError, TypeError):
-            return None  # A damaged entry is computed again.
-        touch(path)
-        return outcome
+    def recall(self, keys: Iterable[str]) -> dict[str, Any]:
+        """The outcomes that the cache holds. A damaged entry is passed over, and computed again."""
+        paths, found = {key: self._path(key) for key in keys if self._cache}, {}
+        if paths:
+            touch(*paths.values())
+        for key, path in paths.items():
+            with suppress(OSError, BadZipFile, EOFError, ValueError, KeyError, TypeError):
+                found[key] = archive.load(path)
+        return found
 
     def keep(self, key: str, outcome: object) -> None:
         if self._cache:
@@ -87,9 +88,14 @@ class Runner:
             plain = replace(outcome, files={}) if isinstance(outcome, Fit) else outcome
             archive.save(self._path(key), plain)
 
-    def _path(self, key: str) -> Any:
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.npz"
+
+    @cached_property
+    def _folder(self) -> Path:
         # A cluster's processors may round differently from this machine's.
-        return cache_folder("fits") / f"{text_digest([key, self.options.scheduler])[:32]}.npz"
+        scheduler = self.options.scheduler
+        return cache_folder("fits") / (text_digest(scheduler)[:12] if scheduler else "local")
 
     def _submit(self, calls: list[Call], alone: bool = False) -> list[Future[Any]]:
         with self._guard:

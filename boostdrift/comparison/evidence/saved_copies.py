@@ -127,8 +127,8 @@ def transfer_copies(
 ) -> list[SavedObservation]:
     forward = [Transfer(model, "forward", sides.old, sides.new) for model in models]
     back = [Transfer(model, "rollback", sides.new, sides.old) for model in models]
-    found: dict[str, Transferred] = {x.key: runner.recall(x.key) for x in (*forward, *back)}
-    due = [x for x in (*forward, *back) if found[x.key] is None]
+    found: dict[str, Transferred] = runner.recall(x.key for x in (*forward, *back))
+    due = [x for x in (*forward, *back) if x.key not in found]
     for transfer, result in zip(due, _transfer(due, runner), strict=True):
         found[transfer.key] = result
         if result.is_repeatable and transfer.save.folder is None:
