@@ -6,6 +6,7 @@ import shutil
 import pytest
 from platformdirs import user_cache_path
 
+from tests.branches import FEWEST_PACKAGES, pins_of
 from tests.projects import CHECKOUT, read_json, run
 
 pytestmark = pytest.mark.upgrades
@@ -18,7 +19,7 @@ CACHE = os.environ.get("BOOSTDRIFT_CACHE") or str(user_cache_path("boostdrift"))
 
 class Found:
     def __init__(self, document, text):
-        self.document, self.text = document, text
+        self.document, self.text = document, " ".join(text.split())
         self.cases = {case["id"]: case for case in document["cases"]}
 
     def probes(self, *verdicts):
@@ -43,8 +44,10 @@ class Found:
 
 @pytest.fixture
 def project(tmp_path):
-    for name in ("params.yaml", "requirements.txt"):
-        shutil.copy(CHECKOUT / name, tmp_path)
+    """The study with a lock of its libraries alone, since each side installs its whole lock."""
+    shutil.copy(CHECKOUT / "params.yaml", tmp_path)
+    libraries = ("xgboost", "lightgbm", "catboost", "optuna", "pyarrow")
+    (tmp_path / "requirements.txt").write_text(pins_of(*FEWEST_PACKAGES, *libraries))
     return tmp_path
 
 
@@ -113,14 +116,17 @@ def test_the_intercept_moves_in_xgboost_3_0(upgrade):
 
 
 @quick
-def test_lightgbm_fixes_its_weighted_percentile(upgrade):
+def test_lightgbm_fixes_its_weighted_percentile_under_the_whole_lock(upgrade, project):
+    lock = (CHECKOUT / "requirements.txt").read_text()
+    (project / "requirements.txt").write_text(lock.replace("-e .\n", ""))
     found = upgrade("lightgbm", "4.6.0", "4.7.0", A, "probes/* saved/* savanna/* stopping/*")
     assert {(p["traits"]["variant"], "weights" in p["traits"]) for p in found.probes()} == {
         ("MAE", True), ("quantile", True), ("MAPE", True), ("MAPE", False),
     }  # fmt: skip
-    assert "MAE and quantile with weights" in found.text
+    assert "lightgbm features changed" in found.text
+    assert "MAE objective" in found.text
     assert found.with_verdict("identical") == found.cases.keys()
-    assert "'eval_set' is deprecated" in found.cases["stopping/lightgbm"]["new_warnings"][0]
+    assert found.cases["stopping/lightgbm"]["new_warnings"] == []
     assert found.saved("forward") == {"identical"}
 
 
@@ -149,9 +155,9 @@ def test_hist_gets_new_bin_edges_and_old_pickles_fail(upgrade):
 
 
 def test_a_shuffled_stratified_group_fold_changes(upgrade):
-    found = upgrade("scikit-learn", "1.7.2", "1.8.0", B, "probes/*splitter/*")
+    found = upgrade("scikit-learn", "1.7.2", "1.8.0", B, "probes/*folds/* probes/*splits/*")
     assert [(p["traits"]["feature"], p["traits"]["variant"]) for p in found.probes()] == [
-        ("shuffled splitter", "splitter=StratifiedGroupKFold")
+        ("shuffled folds", "splitter=StratifiedGroupKFold")
     ]
 
 
@@ -193,11 +199,24 @@ def test_pyarrow_27_installs_but_cannot_be_imported(upgrade):
 
 @quick
 def test_a_rollback_from_xgboost_3_1_predicts_wrongly(upgrade):
-    found = upgrade("xgboost", "3.0.5", "3.1.1", B, "saved/xgboost/basics/regression/[np]*")
+    found = upgrade("xgboost", "3.0.5", "3.1.1", B, "saved/xgboost/defaults/*")
     assert found.saved("forward") == {"identical"}
     assert "changed" in found.saved("rollback")
     assert "predict wrongly" in found.text
-    upgrade("xgboost", "3.1.1", "3.0.5", B, "saved/xgboost/basics/regression/native", status=1)
+    upgrade("xgboost", "3.1.1", "3.0.5", B, "saved/xgboost/defaults/*/native", status=1)
+
+
+@quick
+def test_a_dart_model_of_xgboost_3_3_predicts_wrongly_under_3_2(upgrade):
+    found = upgrade("xgboost", "3.3.0", "3.2.0", B, "saved/xgboost/*dart*/native", status=1)
+    assert found.saved("forward") == {"changed"}
+    assert {x["reason"] for x in found.document["concerns"]} == {"saved-changed"}
+
+
+@quick
+def test_scikit_learn_1_6_1_orders_ties_in_another_way(upgrade):
+    found = upgrade("scikit-learn", "1.6.0", "1.6.1", B, "probes/*/tied-values/* probes/*/defaults/*")
+    assert {probe["traits"]["feature"] for probe in found.probes("changed")} == {"tied values"}
 
 
 @pytest.mark.parametrize(
