@@ -1,7 +1,9 @@
 """Small repositories with a change on a branch, and `boostdrift compare` on them."""
 
+import os
 import re
 import shutil
+from pathlib import Path
 from uuid import uuid4
 
 from tests.projects import CHECKOUT, commit, read_json, run, write_params
@@ -11,6 +13,7 @@ FEWEST_PACKAGES = (
     "numpy", "scipy", "pandas", "scikit-learn", "joblib", "threadpoolctl", "narwhals",
     "cloudpickle", "python-dateutil", "six",
 )  # fmt: skip
+HEADLINE = re.compile(r"^(PASS|FAIL|REVIEW).*(\n.+)*", re.MULTILINE)
 
 
 def pins_of(*packages):
@@ -57,7 +60,7 @@ class Report:
 
     def __init__(self, document, text):
         self.document, self.text = document, " ".join(text.split())
-        self.headline = " ".join(text[re.search("(?m)^(PASS|FAIL|REVIEW)", text).start() :].split())
+        self.headline = " ".join(re.search(HEADLINE, text)[0].split())
         self.cases = {_short(case["id"]): case for case in document["cases"]}
         self.verdicts = {name: case["verdict"] for name, case in self.cases.items()}
         self.failing = set(map(_short, document["failing"]))
@@ -67,7 +70,7 @@ class Report:
 
 
 def check(folder, *arguments, status=0, **variables):
-    output = folder.parent / f"{uuid4()}.json"
+    output = Path(os.environ["BOOSTDRIFT_CACHE"]).parent / f"{uuid4()}.json"
     text = run(folder, "boostdrift", *arguments, f"--json={output}", status=status, **variables)
     assert "Traceback" not in text
     document = read_json(output)

@@ -4,10 +4,14 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from packaging.version import Version
+
 from boostdrift.support.cache import touch
 from boostdrift.support.files import PACKAGE, cache_folder, shipped, text_digest, write
 
 Code = dict[str, bytes]
+# Declared cases and probes are fitted by our own code, which needs this Python or a later one.
+OLDEST_PYTHON = "3.11"
 IN_WORKERS = ("__init__.py", "support/**/*.py", "settings/**/*.py", "tasks/*.py", "data/*.py",
               "models/**/*.py", "fitting/**/*.py", "worker/*.py")  # fmt: skip
 # Two copies of boostdrift can exchange jobs and fits while they agree in these.
@@ -32,6 +36,10 @@ GROUPS = {
     "fits": (_FITS, ("plan", "train")),
     "report": ((*_FITS, "comparison/findings.py", "report/**/*"), ("evaluate", "report")),
 }
+
+
+def can_fit_on(python: str) -> bool:
+    return Version(python).release >= Version(OLDEST_PYTHON).release
 
 
 def package_code(patterns: Iterable[str], package: Path = PACKAGE) -> Code:

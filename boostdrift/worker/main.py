@@ -65,6 +65,8 @@ def _answer_in_a_child(request: dict[str, Any], replies: IO[bytes]) -> None:
     child = os.fork()
     if not child:
         try:
+            # A process that it forks would keep the pipe open, and so hide a crash.
+            os.register_at_fork(after_in_child=replies.close)
             send(replies, _answer(request))
             os._exit(ANSWERED)
         finally:

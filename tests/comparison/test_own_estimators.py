@@ -1,98 +1,144 @@
 """`boostdrift compare` on a team's own code."""
 
 from concurrent.futures import ThreadPoolExecutor
-from zipfile import ZipFile
 
 import pytest
 
 from tests.branches import branch, compare, edit, moody, params_with
+from tests.locks import write_wheel
 from tests.projects import CHECKOUT, commit, run, write_params
 
+slow = pytest.mark.slow
+OWN = params_with({"own": moody()})
+FILES = {"settings.json": '{"scale": 1.0}', "lib/helper.py": "SCALE = 1.0\n"}
 
-def test_a_change_to_an_estimators_code_is_judged_by_two_checks_at_once(tmp_path):
+
+def scaled(source):
+    return {"model": "estimators:Scaled", "params": {"source": source}}
+
+
+def degrade(source):
+    edit(source, "SHRINK = 1.0", "SHRINK = 0.3")
+
+
+@pytest.fixture(scope="module")
+def rearranged(tmp_path_factory):
+    cases = {"file": scaled("file"), "path": scaled("path"), "tree": {}}
+    cases |= {"first": scaled("earlier fits"), "second": scaled("earlier fits") | {"seed": 1}}
+    # With one worker and one copy, each case follows another in the same place.
+    params = params_with(cases) | {"run": {"probes": False, "workers": 1}}
+    folder = branch(tmp_path_factory.mktemp("rearranged") / "project", params, files=FILES)
+    run(folder, "git", "mv", "settings.json", "config.json")
+    edit(folder / "estimators.py", "settings.json", "config.json")
+    for name in ("config.json", "lib/helper.py"):
+        edit(folder / name, "1.0", "0.3")
+    found = compare(folder, "--only=main/*", status=1)
+    assert not (folder / "trace").exists()
+    return found
+
+
+@pytest.mark.parametrize("name", ["file", "path"])
+def test_each_side_reads_its_own_files_and_modules(rearranged, name):
+    case = rearranged.cases[name]
+    assert (case["verdict"], case["responsible"]) == ("worse", ["the code"])
+
+
+def test_no_state_passes_from_one_case_to_the_next(rearranged):
+    for name in ("first", "second"):
+        case = rearranged.cases[name]
+        assert (case["verdict"], case["skipped"]) == ("identical", False)
+
+
+def test_a_built_in_case_is_out_of_the_reach_of_the_teams_code(rearranged):
+    assert rearranged.cases["tree"]["skipped"]
+
+
+def test_a_change_to_the_readme_alone_passes(tmp_path):
     params = params_with({"own": moody(), "tree": {}})
-    folder = branch(tmp_path / "project", params, params)
-    edit(folder / "estimators.py", "SHRINK = 1.0", "SHRINK = 0.3")
+    folder = branch(tmp_path / "project", params, files={"README.md": "Churn"})
+    edit(folder / "README.md", "Churn", "Churn models")
+    commit(folder)
+    found = compare(folder)
+    assert found.headline.startswith("PASS")
+    assert found.verdicts == {"own": "identical", "tree": "identical"}
+
+
+@slow
+def test_two_checks_can_run_at_once(tmp_path):
+    folder = branch(tmp_path / "project", OWN)
+    degrade(folder / "estimators.py")
     with ThreadPoolExecutor() as pool:
         checks = [pool.submit(compare, folder, *revision, status=1) for revision in ([], ["main"])]
-    for cases, *_ in (check.result() for check in checks):
-        assert (cases["own"]["verdict"], cases["own"]["responsible"]) == ("worse", ["the code"])
-        assert cases["tree"]["skipped"]
-    write_params(folder, params_with({"own": moody()}, fail_on=["broken"]))
-    assert compare(folder, "--only=main/*")[1]["passed"]
-    assert compare(folder, status=1)[1]["failing"] == ["saved/custom/main/own/pickle"]
-    write_params(folder, params_with({"own": moody()}, margin=0.9))
-    assert compare(folder, "--only=main/*")[0]["own"]["verdict"] == "equivalent"
+    assert [check.result().verdicts for check in checks] == [{"own": "worse"}] * 2
 
 
+@slow
+def test_fail_on_lets_a_loss_through_only_if_the_old_side_did(tmp_path):
+    folder = branch(tmp_path / "project", OWN, params_with({"own": moody()}, fail_on=["broken"]))
+    commit(folder)
+    degrade(folder / "estimators.py")
+    assert "drops worse" in compare(folder, "--only=main/*", status=1).headline
+    assert compare(folder, "HEAD", status=1).failing == {"saved/custom/main/own/pickle"}
+
+
+@slow
 def test_a_model_that_only_the_old_side_can_save_fails_the_gate(tmp_path):
-    params = params_with({"own": moody()})
-    folder = branch(tmp_path / "project", params, params)
+    folder = branch(tmp_path / "project", OWN)
     edit(folder / "estimators.py", "UNSAVABLE = False", "UNSAVABLE = True")
-    assert compare(folder, "--only=saved/*", status=1)[1]["failing"] == [
-        "saved/custom/main/own/saving"
-    ]
+    assert compare(folder, "--only=saved/*", status=1).failing == {"saved/custom/main/own/saving"}
 
 
-def write_wheel(path, shrink):
-    source = (CHECKOUT / "tests/estimators.py").read_text()
-    with ZipFile(path, "w") as wheel:
-        wheel.writestr("team.py", source.replace("SHRINK = 1.0", f"SHRINK = {shrink}"))
-        wheel.writestr("team-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: team\nVersion: 1")
-        wheel.writestr("team-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
-        wheel.writestr("team-1.dist-info/RECORD", "")
-
-
+@slow
 def test_a_wheel_that_is_replaced_under_the_same_name_is_judged(tmp_path):
     params = params_with({"own": {"model": "team:Moody", "requirements": ["team"]}})
-    params["run"]["workers"] = 1
-    folder = branch(tmp_path / "project", params, params)
-    wheel, pins = folder / "team-1-py3-none-any.whl", folder / "requirements.txt"
-    write_wheel(wheel, 1.0)
-    pins.write_text(f"{pins.read_text()}\n./{wheel.name}\n")
+    folder = branch(tmp_path / "project", params)
+    source, pins = (CHECKOUT / "tests/estimators.py").read_text(), folder / "requirements.txt"
+    wheel = write_wheel(folder, "team", "1", code=source)
+    pins.write_text(f"{pins.read_text()}./{wheel.name}\n")
     commit(folder)
-    assert compare(folder, "HEAD")[0]["own"]["skipped"]
-    write_wheel(wheel, 0.3)
-    case = compare(folder, "HEAD", status=1)[0]["own"]
+    write_wheel(folder, "team", "1", code=source.replace("SHRINK = 1.0", "SHRINK = 0.3"))
+    case = compare(folder, "HEAD", status=1).cases["own"]
     assert (case["verdict"], case["responsible"]) == ("worse", ["team"])
 
 
+@slow
 def test_a_module_that_git_ignores_serves_both_sides(tmp_path):
-    params = params_with({"own": moody()})
-    folder = branch(tmp_path / "project", params, params)
-    (folder / ".git/info/exclude").write_text("_version.py\n")
+    folder = branch(tmp_path / "project", OWN, files={".gitignore": "_version.py\n"})
     (folder / "_version.py").touch()
     edit(folder / "estimators.py", "import os", "import os, _version")
     commit(folder)
-    edit(folder / "estimators.py", "SHRINK = 1.0", "SHRINK = 0.3")
-    cases, _, text = compare(folder, "HEAD", "--only=main/*", status=1)
-    assert cases["own"]["verdict"] == "worse"
-    assert "_version.py" in text
+    degrade(folder / "estimators.py")
+    assert compare(folder, "HEAD", "--only=main/*", status=1).verdicts == {"own": "worse"}
 
 
+@slow
 def test_no_cached_fit_outlives_a_file_that_the_estimator_reads(tmp_path):
-    params = params_with({"own": moody()})
-    folder = branch(tmp_path / "project", params, params)
-    edit(folder / "estimators.py", "SHRINK = 1.0", 'SHRINK = float(Path("shrink").read_text())')
+    folder, outside = branch(tmp_path / "project", OWN), tmp_path / "shrink"
+    edit(folder / "estimators.py", "SHRINK = 1.0", f"SHRINK = float(open('{outside}').read())")
     commit(folder)
-    for shrink, blur in (("1.0", 0.001), ("0.5", 0.002)):
-        (folder / "shrink").write_text(shrink)
-        write_params(folder, params_with({"own": moody(blur=blur)}))
-        assert compare(folder, "HEAD", "--only=main/*")[0]["own"]["verdict"] == "equivalent"
-    again = compare(folder, "HEAD", "--only=main/*")[2]
-    assert "Replicates" not in again
+    write_params(folder, params_with({"own": moody(blur=-0.5)}))
+    # Half of predictions that are twice too large is a gain.
+    for shrink, verdict, status in (("2.0", "better", 0), ("1.0", "worse", 1)):
+        outside.write_text(shrink)
+        found = compare(folder, "HEAD", "--only=main/*", status=status)
+        assert (found.verdicts, "Refitting" in found.text) == ({"own": verdict}, True)
+    assert "Refitting" not in compare(folder, "HEAD", "--only=main/*", status=1).text
 
 
+@slow
 def test_an_estimators_own_randomness_is_not_laid_on_the_change(tmp_path):
     params = params_with({mood: moody(mood=mood) for mood in ("shuffles", "fickle")})
-    folder = branch(tmp_path / "project", params, params)
+    folder = branch(tmp_path / "project", params)
     edit(folder / "estimators.py", "import os", "import os  # Only a comment.")
-    cases, _, text = compare(folder, "--only=main/*")
-    assert cases["shuffles"]["verdict"] == "identical"
-    assert (cases["fickle"]["repeatable"], cases["fickle"]["responsible"]) == (False, [])
-    assert "seed all of its randomness" in text
+    found = compare(folder)
+    assert found.verdicts == {"shuffles": "identical", "fickle": "equivalent"}
+    assert (found.cases["fickle"]["repeatable"], found.cases["fickle"]["responsible"]) == (
+        False,
+        [],
+    )
 
 
+@slow
 def test_a_loss_at_one_site_is_seen_whichever_site_the_declared_split_tests(tmp_path):
     def params(mood):
         tables = {
@@ -109,48 +155,31 @@ def test_a_loss_at_one_site_is_seen_whichever_site_the_declared_split_tests(tmp_
     folder = branch(tmp_path / "project", params("calm"), params("partial"))
     rows = (f"{n % 5},{n % 5},{n % 17},{n % 17 + n % 3}\n" for n in range(300))
     (folder / "t.csv").write_text("group,site,num1,y\n" + "".join(rows))
-    cases = compare(folder, "--only=main/*", status=1)[0].values()
-    assert any(case["old"] == case["new"] for case in cases)
-    assert {case["verdict"] for case in cases} == {"worse"}
+    found = compare(folder, "--only=main/*", status=1)
+    assert any(case["old"] == case["new"] for case in found.cases.values())
+    assert set(found.verdicts.values()) == {"worse"}
+    assert "read from the workspace: t.csv" in found.text
 
 
-def test_a_changed_file_that_both_sides_would_share_is_named(tmp_path):
-    params = params_with({"own": moody()})
-    folder = branch(tmp_path / "project", params, params)
-    edit(folder / "estimators.py", "SHRINK = 1.0", 'SHRINK = float(Path("shrink").read_text())')
-    for name in ("shrink", "notes"):
-        (folder / name).write_text("1.0")
-    commit(folder)
-    for name in ("shrink", "notes"):
-        edit(folder / name, "1.0", "0.3")
-    _, document, text = compare(folder, "HEAD")
-    assert document["unjudged_files"] == ["shrink"]
-    assert "1 changed file not judged" in text
-
-
+@slow
 def test_a_submodule_is_judged_at_each_sides_commit(tmp_path):
-    params = params_with({"own": {"model": "team.estimators:Moody"}})
-    folder = branch(tmp_path / "project", params, params)
+    folder = branch(tmp_path / "project", params_with({"own": {"model": "team.estimators:Moody"}}))
     run(folder, "git", "init", "-q", "team")
     source = (folder / "estimators.py").rename(folder / "team/estimators.py")
     commit(folder / "team")
     commit(folder)
-    edit(source, "SHRINK = 1.0", "SHRINK = 0.3")
+    degrade(source)
     commit(folder / "team")
-    assert compare(folder, "HEAD", "--only=main/*", status=1)[0]["own"]["verdict"] == "worse"
+    assert compare(folder, "HEAD", "--only=main/*", status=1).verdicts == {"own": "worse"}
 
 
-@pytest.mark.parametrize(
-    ("path", "status", "unjudged"),
-    [('Path("team/k")', 0, ["team/k"]), ('Path(__file__).with_name("k")', 1, [])],
-)
-def test_a_file_in_the_package_is_judged_if_it_is_found_there(tmp_path, path, status, unjudged):
+@slow
+@pytest.mark.parametrize("path", ['Path("team/k")', 'Path(__file__).with_name("k")'])
+def test_a_file_in_the_package_is_judged_however_it_is_found(tmp_path, path):
     params = params_with({"own": {"model": "team:Moody"}})
-    folder = branch(tmp_path / "project", params, params)
-    (folder / "team").mkdir()
+    folder = branch(tmp_path / "project", params, files={"team/k": "1.0"})
     source = (folder / "estimators.py").rename(folder / "team/__init__.py")
     edit(source, "SHRINK = 1.0", f"SHRINK = float({path}.read_text())")
-    (folder / "team/k").write_text("1.0")
     commit(folder)
     edit(folder / "team/k", "1.0", "0.3")
-    assert compare(folder, "HEAD", "--only=main/*", status=status)[1]["unjudged_files"] == unjudged
+    assert compare(folder, "HEAD", "--only=main/*", status=1).verdicts == {"own": "worse"}

@@ -2,10 +2,12 @@ import ast
 
 import pytest
 
-from boostdrift.pipeline.own_code import own_code
+from boostdrift.pipeline.own_code import project_digest
 from boostdrift.running import code
-from boostdrift.settings.cases import Recipe
+from boostdrift.settings.project import Project
 from boostdrift.support.files import write
+from tests.branches import moody, params_with
+from tests.projects import write_params
 
 
 def imported_files(sources):
@@ -23,24 +25,22 @@ def test_a_stages_digest_covers_all_that_it_imports(group):
     assert [m for m in modules if not {f"{m}.py", f"{m}/__init__.py"} & sources.keys()] == []
 
 
-def test_an_estimators_code_is_followed_through_its_imports(tmp_path):
-    (tmp_path / "team").mkdir()
-    files = {
-        "team/net.py": "import helper, numpy",
-        "team/table.txt": "",
-        "team/__init__.py": "",
-        "helper.py": "",
-        "other.py": "",
-    }
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    assert own_code([Recipe(model="team.net:Net")], tmp_path).keys() == files.keys() - {"other.py"}
-
-
-def test_outputs_are_not_taken_for_a_module_of_the_same_name(tmp_path):
-    for name in ("models/__init__.py", "models/other/model.pkl", "src/team.py"):
-        write(tmp_path / name, "import models")
-    assert own_code([Recipe(model="team:Net")], tmp_path).keys() == {
-        "team.py",
-        "models/__init__.py",
-    }
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("lib/helper.py", True),
+        ("team/table.txt", True),
+        ("models/__init__.py", True),
+        ("models/other/model.pkl", False),
+        ("README.md", False),
+    ],
+)
+def test_a_teams_estimator_depends_on_all_but_outputs_and_notes(
+    tmp_path, monkeypatch, name, counts
+):
+    monkeypatch.chdir(tmp_path)
+    write_params(tmp_path, params_with({"own": moody(), "tree": {}}))
+    before = project_digest(Project(), ["main/own"])
+    write(tmp_path / name, "1")
+    assert (project_digest(Project(), ["main/own"]) != before) == counts
+    assert project_digest(Project(), ["main/tree"]) == ""

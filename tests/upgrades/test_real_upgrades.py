@@ -215,7 +215,9 @@ def test_a_dart_model_of_xgboost_3_3_predicts_wrongly_under_3_2(upgrade):
 
 @quick
 def test_scikit_learn_1_6_1_orders_ties_in_another_way(upgrade):
-    found = upgrade("scikit-learn", "1.6.0", "1.6.1", B, "probes/*/tied-values/* probes/*/defaults/*")
+    found = upgrade(
+        "scikit-learn", "1.6.0", "1.6.1", B, "probes/*/tied-values/* probes/*/defaults/*"
+    )
     assert {probe["traits"]["feature"] for probe in found.probes("changed")} == {"tied values"}
 
 

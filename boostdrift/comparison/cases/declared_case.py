@@ -67,18 +67,17 @@ class DeclaredCase(PairedCase):
             for side, case in zip(self.sides.both, self.declared, strict=True)
         ]
         # A digest tells 1 from 1.0, which are different settings though Python calls them equal.
-        return archive.digest(inputs[0]) == archive.digest(inputs[1]) and not self._other_version
+        return archive.digest(inputs[0]) == archive.digest(inputs[1]) and not self._lacks_old_table
 
     @cached_property
     def other_data(self) -> str | None:
-        if not self._other_version:
-            old, new = self.jobs
-            rows = [
-                archive.digest([x.sample.train, x.sample.test, x.sample.noise]) for x in self.jobs
-            ]
-            if old.table == new.table:
-                return None if rows[0] == rows[1] else "The sides differ in the split or the draw."
-        return "The sides differ in the table's rows, columns or values."
+        if self._lacks_old_table:
+            return "The old side has another version of the table, which is not on this machine."
+        old, new = self.jobs
+        if old.table != new.table:
+            return "The sides differ in the table's rows, columns or values."
+        rows = {archive.digest([x.sample.train, x.sample.test, x.sample.noise]) for x in self.jobs}
+        return "The sides differ in the split or the draw." if len(rows) > 1 else None
 
     @cached_property
     def jobs(self) -> list[FitJob]:
@@ -205,7 +204,7 @@ class DeclaredCase(PairedCase):
         own = libraries.affecting(self.declared[1])
         return sorted(moved, key=lambda name: library_name(name) not in own)
 
-    @property
+    @cached_property
     def other_changes(self) -> list[str]:
         old, new = self.sides.both
         differs = {
@@ -216,8 +215,8 @@ class DeclaredCase(PairedCase):
         return [name for name, changed in differs.items() if changed]
 
     @cached_property
-    def _other_version(self) -> bool:
-        return self._tables.has_other_version(self.sides.old, self._dataset(self.sides.old))
+    def _lacks_old_table(self) -> bool:
+        return self._tables.lacks_file(self.sides.old, self._dataset(self.sides.old))
 
     def _dataset(self, side: Side) -> Dataset:
         return project_of(side).datasets[self.declared[side is self.sides.new].data]
@@ -235,12 +234,14 @@ class DeclaredCase(PairedCase):
             return {x: segment_values(settings, table, x) for x in self.scoring.measures.segments}
 
     def _fixed_recipe(self, side: int) -> Recipe:
-        """A search is judged by its winner, since its luck is not the library's doing."""
+        """A search is judged by the old side's winner, since its luck is not the library's doing.
+
+        A change to settings or code may be what picks another winner, so then each keeps its own.
+        """
         recipe = self.jobs[side].recipe
-        searches = [archive.digest(job.recipe.search) for job in self.jobs]
-        first = self.first[side if searches[0] != searches[1] else 0]
+        first = self.first[side if recipe.search and self.other_changes else 0]
         assert isinstance(first, Fit)
-        winner = first.search.winner.params if first.search else {}
+        winner = first.search.winner.params if recipe.search and first.search else {}
         return replace(recipe, params=recipe.params | winner, search=None)
 
     def _replicate(self, side: int, table: Table, path: Path, outer: Holdout, number: int) -> Call:

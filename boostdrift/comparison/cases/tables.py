@@ -1,8 +1,11 @@
 """The tables of declared cases. The host makes each once, so that both sides get the same rows."""
 
 from dataclasses import replace
+from filecmp import cmp
 from functools import cache
+from os.path import normpath
 from pathlib import Path
+from tempfile import mkdtemp
 from threading import RLock
 
 from boostdrift.comparison.sides.side import Side
@@ -16,6 +19,7 @@ from boostdrift.settings.datasets import Dataset, Generated, Split
 from boostdrift.settings.project import Project
 from boostdrift.settings.tables import UserTable
 from boostdrift.support import archive
+from boostdrift.support.copying import copy_file
 from boostdrift.support.files import file_digest
 
 
@@ -30,24 +34,14 @@ class Tables:
         # Files that the old revision lacks, and that were read from the workspace.
         self.from_workspace: set[str] = set()
 
-    def root(self, side: Side, settings: Dataset) -> Path:
-        """The folder from which a data set's file is read."""
-        folder = side.tree.root / side.tree.project
-        if not isinstance(settings, UserTable) or folder == Path.cwd():
-            return Path()
-        if (folder / settings.file).is_file():
-            return folder
-        self.from_workspace.add(settings.file)
-        return Path()
-
-    def has_other_version(self, side: Side, settings: Dataset) -> bool:
-        """Whether DVC or Git LFS points this side at other content than the workspace's."""
-        if not isinstance(settings, UserTable) or self.root(side, settings) != Path():
+    def lacks_file(self, side: Side, settings: Dataset) -> bool:
+        """Whether DVC or Git LFS points this side at content that is not on this machine."""
+        if not isinstance(settings, UserTable) or side.tree.source(settings.file):
             return False
-        source, here = side.tree.source(settings.file), Path(settings.file)
-        if source is None:
-            return any(here.absolute().is_relative_to(side.checkout / x) for x in side.tree.absent)
-        return here.exists() and not source.samefile(here)
+        path = side.tree.root / side.tree.project / settings.file
+        return any(
+            Path(normpath(path)).is_relative_to(side.tree.root / x) for x in side.tree.absent
+        )
 
     def _factory(self, side: Side) -> JobFactory:
         return JobFactory(project_of(side), lambda name: self._path(side, name))
@@ -56,19 +50,37 @@ class Tables:
         """A digest of what a table is made from, which spares making it."""
         settings, content = project_of(side).datasets[name], None
         if isinstance(settings, UserTable):
-            file = self.root(side, settings) / settings.file
+            file = self._file(side, settings)
             content = file_digest(file) if file.is_file() else None
         split = Split(settings.split.method, settings.split.column)
         return archive.digest([replace(settings, split=split), content])
 
+    def _file(self, side: Side, settings: UserTable) -> Path:
+        """A revision's file may lie in the store of DVC or Git LFS, under another name."""
+        name = normpath(Path(side.tree.project, settings.file))
+        if side.tree.root != side.checkout and not side.is_versioned(name):
+            self.from_workspace.add(settings.file)
+        return side.tree.source(settings.file) or Path(settings.file)
+
     def _path(self, side: Side, name: str) -> Path:
-        path, settings = (
-            self._folder / f"{self.origin(side, name)}.npz",
-            project_of(side).datasets[name],
-        )
+        path = self._folder / f"{self.origin(side, name)}.npz"
         if not path.exists():
-            make_table(settings, self.root(side, settings)).save(path)
+            settings = project_of(side).datasets[name]
+            make_table(settings, self._root(side, settings)).save(path)
         return path
+
+    def _root(self, side: Side, settings: Dataset) -> Path:
+        """A folder in which a data set's file has the name that the settings give it."""
+        if not isinstance(settings, UserTable):
+            return Path()
+        source, here = self._file(side, settings), Path(settings.file)
+        if not source.is_file() or (here.is_file() and cmp(source, here, shallow=False)):
+            return Path()
+        root = Path(mkdtemp(dir=self._folder), side.tree.project)
+        for folder in (root, (root / here).parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        copy_file(source, root / here)
+        return root
 
     def _fresh(
         self, settings: Generated, train_rows: int, number: int

@@ -16,11 +16,9 @@ from boostdrift.probes.bank import Probe, probes_of
 from boostdrift.probes.tables import ProbeTables
 from boostdrift.running import libraries
 from boostdrift.running.calls import Call
+from boostdrift.running.code import can_fit_on
 from boostdrift.running.runner import Runner
 from boostdrift.worker.failures import Failure
-
-# A probe is fitted by our own code, which needs this Python or a later one.
-OLDEST_PYTHON = (3, 11)
 
 
 @dataclass(frozen=True)
@@ -83,5 +81,4 @@ def _libraries(side: Side) -> set[str]:
 
 
 def _can_probe(side: Side) -> bool:
-    python = tuple(map(int, side.lock.python.split(".")[:2]))
-    return python >= OLDEST_PYTHON and _libraries(side) >= set(libraries.UNDER_EVERY_FIT)
+    return can_fit_on(side.lock.python) and _libraries(side) >= set(libraries.UNDER_EVERY_FIT)

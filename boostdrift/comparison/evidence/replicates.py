@@ -33,6 +33,7 @@ class Replicates:
 def replicate(case: PairedCase, stopping: Stopping, runner: Runner) -> Replicates:
     sheet = ScoreSheet(case.task, case.metrics, case.folds, case.segments if case.folds else None)
     found, drawn, scored = Replicates(), 0, 0
+    failures: list[tuple[Outcome, Outcome]] = []
     for look in stopping.looks:
         while scored < look:
             splits = [case.split(number) for number in range(drawn, drawn + look - scored)]
@@ -41,7 +42,8 @@ def replicate(case: PairedCase, stopping: Stopping, runner: Runner) -> Replicate
             fits = [_checked(case, *each) for each in zip(splits, outcomes, strict=True)]
             crashes = crash_doubts(runner, [call for both in calls for call in both])
             found, drawn = replace(found, doubts=found.doubts or crashes), drawn + len(splits)
-            if failed := _decisive_failure(fits):
+            failures += [both for both in fits if compare_fits(*both).closeness is None]
+            if failed := _decisive_failure(failures, drawn):
                 return replace(found, scores=(), failed=failed)
             for split, (old, new) in zip(splits, fits, strict=True):
                 if isinstance(old, Fit) and isinstance(new, Fit):
@@ -77,9 +79,10 @@ def _checked(
     return checked(case.as_fit(outcomes[0])), checked(case.as_fit(outcomes[1]))
 
 
-def _decisive_failure(fits: list[tuple[Outcome, Outcome]]) -> tuple[Outcome, Outcome] | None:
+def _decisive_failure(
+    failed: list[tuple[Outcome, Outcome]], drawn: int
+) -> tuple[Outcome, Outcome] | None:
     """A split that neither side can fit is unlucky and is passed over, unless most are so."""
-    failed = [both for both in fits if compare_fits(*both).closeness is None]
     one_sided = [both for both in failed if any(isinstance(x, Fit) for x in both)]
     one_sided.sort(key=lambda both: isinstance(both[0], Failure))
-    return next(iter(one_sided or (failed if 2 * len(failed) > len(fits) else [])), None)
+    return next(iter(one_sided or (failed if 2 * len(failed) > drawn else [])), None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from boostdrift.comparison.sides.files import revision_tree, workspace_tree
 from boostdrift.comparison.sides.pair import SHORT_COMMIT, Sides
@@ -14,6 +14,7 @@ from boostdrift.environments.locks import Lock, library_name, move_pins, parse_p
 from boostdrift.environments.unjudged import refuse_unjudged_bumps
 from boostdrift.pipeline.cases import with_defaults
 from boostdrift.running import libraries
+from boostdrift.running.code import OLDEST_PYTHON, can_fit_on
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import PACKAGE
 from boostdrift.support.trees import Tree
@@ -24,6 +25,8 @@ def revision_and_workspace(revision: str | None, request: Request, scratch: Path
     label = revision or commit[:SHORT_COMMIT]
     new = _workspace(request, scratch)
     tree = revision_tree(commit, new.tree, scratch / "revision")
+    if not request.command:
+        tree = _before_a_move(tree, new.tree, label)
     settings = read_settings(_project(tree), f" at {label}", lenient=True)
     if not settings.declares_anything:
         # The change adds the check itself, so its cases are tried on the old files too.
@@ -79,6 +82,16 @@ def _workspace(request: Request, scratch: Path) -> Side:
     return Side(tree, _lock(tree, settings, request, settings.compare.lock), settings, scratch)
 
 
+def _before_a_move(old: Tree, new: Tree, label: str) -> Tree:
+    """If the change moves the project, the old side is the folder that the settings have left."""
+    gone = map(PurePosixPath, sorted(old.tracked - new.files.keys()))
+    left = [str(path.parent) for path in gone if path.name in (OWN_FILE, PIPELINE_FILE)]
+    for folder in (old.project, *left):
+        if read_settings(old.root / folder, f" at {label}", lenient=True).declares_anything:
+            return replace(old, project=folder)
+    return old
+
+
 def _project(tree: Tree) -> Path:
     return tree.root / tree.project
 
@@ -88,7 +101,7 @@ def _lock(tree: Tree, settings: Settings, request: Request, named: str | None) -
     cases = [with_defaults(project, x) for x in project.checked_cases] if project else []
     needed = [line for case in cases for line in case.requirements]
     needed += [name for case in cases for name in libraries.needed_by(case)]
-    return read_lock(
+    lock = read_lock(
         _project(tree),
         tree.root,
         python=request.python,
@@ -97,3 +110,9 @@ def _lock(tree: Tree, settings: Settings, request: Request, named: str | None) -
         # Workers bring their own copy of it. Only a command could call the installed one.
         without=[] if request.command or settings.commands else [PACKAGE.name],
     )
+    if cases and not can_fit_on(lock.python):
+        raise UserError(
+            f"{lock.source} is for Python {lock.python}, and the cases of {settings.file} need "
+            f"{OLDEST_PYTHON} or later. Add --python {OLDEST_PYTHON}, or give a command."
+        )
+    return lock

@@ -1,5 +1,6 @@
 """What one side declares, in boostdrift.yaml, in params.yaml or in neither."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,6 +61,7 @@ def _is_ours(folder: Path) -> bool:
     try:
         keys = Document(folder / PIPELINE_FILE).mapping(()).keys()
     except UserError:
-        return False
+        # A slip in our own file must be reported, or its cases would go unjudged.
+        return re.search(rb"(?m)^experiments:", (folder / PIPELINE_FILE).read_bytes()) is not None
     data_sets = keys & {"fetch", "generate", "read"}
     return bool("experiments" in keys and data_sets) or {"format", "commands"} <= keys

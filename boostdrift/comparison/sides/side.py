@@ -47,9 +47,9 @@ class Side:
 
     @cached_property
     def copies(self) -> ScratchCopies:
-        return ScratchCopies(
-            self.tree, self.lock, self.folder, self.settings.run.workers or usable_cores()
-        )
+        # Two threads may both get here, and their copies must not be the same folders.
+        folder, most = Path(mkdtemp(dir=self.scratch)), self.settings.run.workers or usable_cores()
+        return ScratchCopies(self.tree, self.lock, folder, most)
 
     @cached_property
     def own_package(self) -> Path | None:
