@@ -23,9 +23,6 @@ from boostdrift_recorder.models import changes, saved, slicing
 from boostdrift_recorder.models.predictions import Features, predict
 from boostdrift_recorder.models.settings import effective_settings
 
-# How many recorded tables are tried on one saved model.
-MOST_TRIES = 5
-
 
 def refit(job: dict[str, Any], files: dict[str, Path]) -> dict[str, Any]:
     """Fits on the rows `train`, and predicts the rows `test` in the order given."""
@@ -75,7 +72,7 @@ def predict_saved(job: dict[str, Any], files: dict[str, Path]) -> dict[str, Any]
             [pinned] if pinned else [c["file"] for c in saved.suitable(model, job["candidates"])]
         )
         errors = []
-        for name in names[:MOST_TRIES]:
+        for name in names:
             features = Features(**portable.loads(files[name].read_bytes()))
             _seed(0)
             try:
@@ -86,16 +83,16 @@ def predict_saved(job: dict[str, Any], files: dict[str, Path]) -> dict[str, Any]
                 result["rows"][place] = name
                 break
         else:
-            if errors:
+            if len(errors) == 1 or (errors and saved.says_what_it_takes(model)):
                 raise errors[0]
-            if saved.is_model(model):
+            if errors or saved.is_model(model):
                 result["unmatched"].append(place)
     return {**result, "format": "pickle" if file_format == "pickle" else "native"}
 
 
 def _enter(process: dict[str, Any]) -> None:
     """Paths inside the scratch copy are recorded from its top, since it may have moved."""
-    top = os.getcwd()
+    top, sys.argv = os.getcwd(), process["argv"]
     sys.path[:0] = [os.path.normpath(os.path.join(top, entry)) for entry in process["path"]]
     with suppress(FileNotFoundError):
         # The command may have made that folder for itself, and removed it.

@@ -85,7 +85,12 @@ def row_hashes(*tables: Any) -> Any:
 def cell_hashes(column: Any) -> Any:
     import numpy as np
 
-    if derives_from(column, "pandas") and not _is_numpy_number(column.dtype):
+    if derives_from(column, "pandas"):
+        if column.dtype.kind in "biuf":
+            is_numpy = isinstance(column.dtype, np.dtype)
+            return _number_hashes(column if is_numpy else column.to_numpy(float, na_value=np.nan))
+        if column.dtype.kind in "mM" and isinstance(column.values, np.ndarray):
+            return cell_hashes(column.values)
         try:
             codes, levels = sys.modules["pandas"].factorize(column)
         except TypeError:
@@ -93,25 +98,25 @@ def cell_hashes(column: Any) -> Any:
             return _object_hashes(np.asarray(column, dtype=object))
         hashes = _object_hashes(np.asarray(levels, dtype=object))
         return np.append(hashes, np.uint64(GAP))[codes]
-    array = np.asarray(column)
+    array = as_array(column)
     if array.dtype.kind in "mM":
         unit = f"{array.dtype.kind}8[us]"
         return _number_hashes(np.where(np.isnat(array), np.nan, array.astype(unit).view(np.int64)))
-    if _is_numpy_number(array.dtype):
+    if array.dtype.kind in "biuf":
         return _number_hashes(array)
-    return _object_hashes(array.ravel()).reshape(array.shape)
+    cells = array.ravel().tolist()
+    try:
+        places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
+    except TypeError:
+        return _object_hashes(cells).reshape(array.shape)
+    return _object_hashes(list(places))[codes].reshape(array.shape)
 
 
 def is_gap(value: Any) -> bool:
     # A NaN is the only number that differs from itself.
     is_nan = isinstance(value, numbers.Number) and value != value
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
-
-
-def _is_numpy_number(dtype: Any) -> bool:
-    import numpy as np
-
-    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _type_name(column: Any) -> str:

@@ -61,7 +61,7 @@ def _encode(value: Any) -> tuple[Any, ...]:
 def _cell(value: Any) -> Any:
     if type(value) in (str, float, int):
         return value
-    if isinstance(value, (list, tuple)) or getattr(value, "ndim", 0):
+    if isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) > 0:
         return (tuple if isinstance(value, tuple) else list)(_cell(item) for item in value)
     if package(value) == "numpy":
         return value.item()

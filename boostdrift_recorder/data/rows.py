@@ -69,6 +69,9 @@ def take_arguments(arguments: Arguments, table_name: str, rows: Any) -> Argument
             continue
         if role == QUERY_SIZES and queries is not None:
             taken[name] = np.diff(starts, append=len(rows))
+        elif role == "qid" and queries is not None and (np.diff(queries[rows]) < 0).any():
+            # XGBoost wants the ids in rising order.
+            taken[name] = np.cumsum(np.diff(queries[rows], prepend=-1) != 0)
         elif role == "pairs":
             taken[name], kept = _take_pairs(value, count, rows)
             weights = name + "_weight"

@@ -53,7 +53,8 @@ class Store:
         import boostdrift_cloudpickle
         import numpy as np
 
-        store, files = self, set()
+        store = self
+        files: set[str] = set()
 
         def reserve(size: int) -> None:
             if size > most_bytes or not store.has_room(size):
@@ -66,6 +67,9 @@ class Store:
                     return _load, (item.content,)
                 if isinstance(item, types.GeneratorType):
                     return _UsedUp, ()
+                if isinstance(item, io.TextIOBase) and item.writable():
+                    # What a refit would print or log is of no use to anyone.
+                    return open, (os.devnull, "w")
                 is_array = type(item) in (np.ndarray, np.memmap) and not item.dtype.hasobject
                 if is_array and item.nbytes >= OWN_FILE_BYTES:
                     # A sum may round differently in another layout, so the layout is kept.

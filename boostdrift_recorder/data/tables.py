@@ -80,6 +80,9 @@ def as_array(table: Any) -> Any:
 
     if is_sparse(table):
         return table.toarray()
+    if derives_from(table, "polars"):
+        # NumPy's own conversion would turn a gap in text into the word "None".
+        return table.to_numpy()
     if not isinstance(table, (list, tuple)):
         return np.asarray(table)
     cells = np.array(table, dtype=object)

@@ -76,6 +76,12 @@ def override(call: Call, settings: Arguments) -> None:
     while is_search(outermost):
         outermost = outermost.estimator
     prefix, final = chain(outermost)[-1]
+    outer = own_params(outermost)
+    # A name that the outermost estimator does not know is one of the final model's.
+    settings = {
+        name if "__" in name or name in outer else prefix + name: value
+        for name, value in settings.items()
+    }
     if library(final) in BOOSTING_LIBRARIES:
         own = [name for name in settings if name == prefix + bare(name)]
         _set(final, {bare(name): settings.pop(name) for name in own})
@@ -120,6 +126,9 @@ def _prepared(library_name: str, params: Arguments, replicate: int) -> Arguments
         # Without a seed these libraries use a fixed one. The others use NumPy's global generator.
         if replicate and not given.keys() & set(MAIN_SEEDS):
             changes["random_state"] = replicate
+    if library_name == "lightgbm" and not given.keys() & {"force_col_wise", "force_row_wise"}:
+        # Left alone, it picks a histogram layout by a timing race, which changes the rounding.
+        changes["force_col_wise"] = True
     if library_name == "catboost":
         changes["allow_writing_files"] = False
     return changes

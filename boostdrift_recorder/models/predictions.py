@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
+from boostdrift_recorder.data.hashes import cell_hashes
 from boostdrift_recorder.data.rows import OFFSETS, Arguments, bare, find
 from boostdrift_recorder.data.tables import as_array, derives_from, length
 from boostdrift_recorder.models.settings import plain
@@ -19,13 +20,16 @@ from boostdrift_recorder.models.structure import (
     library,
 )
 
-# What a DMatrix or a Pool needs besides the table, for the model to read it as it did in training.
-READING_OPTIONS = (
-    "missing", "enable_categorical", "feature_names", "feature_types", "cat_features",
-    "text_features", "embedding_features",
-)  # fmt: skip
+# What a DMatrix needs besides the table, for the model to read it as it did in training.
+READING_OPTIONS = ("missing", "enable_categorical", "feature_names", "feature_types")
 BINARY = ("binary", "Logloss", "CrossEntropy", "cross_entropy")
 MULTICLASS = ("multi", "multiclass", "multiclassova", "MultiClass", "MultiClassOneVsAll")
+CATBOOST_FORMS = {
+    **dict.fromkeys(
+        ("Logloss", "CrossEntropy", "MultiLogloss", "MultiCrossEntropy"), "Probability"
+    ),
+    **dict.fromkeys(("Poisson", "Tweedie"), "Exponent"),
+}
 LOG_LINKS = ("poisson", "gamma", "tweedie")
 
 
@@ -90,14 +94,14 @@ def predict(model: Any, features: Features, classes: list[Any] | None) -> Any:
         if isinstance(values, list):
             # A classifier of several labels gives the probabilities of each label apart.
             values = np.column_stack([part[:, -1] for part in values])
-        values = as_array(values).astype(np.float64)
+        values = as_numbers(values)
         return values.ravel() if values.ndim == 2 and values.shape[1] == 1 else values
     known = classes_of(model) or classes
     if is_booster(model) or gives_probabilities(model):
         found = _probabilities(model, features)
     else:
-        labels = as_array(model.predict(features.table)).reshape(-1, 1)
-        return np.array([[label == [name] for name in classes] for label in _rows(labels)], float)
+        labels = cell_hashes(as_array(model.predict(features.table)).ravel())
+        return (labels[:, None] == cell_hashes(np.array(classes, dtype=object))).astype(np.float64)
     if known == classes:
         return found
     columns = np.zeros((len(found), len(classes)))
@@ -105,8 +109,15 @@ def predict(model: Any, features: Features, classes: list[Any] | None) -> Any:
     return columns
 
 
-def _rows(labels: Any) -> list[Any]:
-    return [plain(row) for row in labels]
+def as_numbers(values: Any) -> Any:
+    """Text becomes a hash, which still shows whether it changed."""
+    import numpy as np
+
+    array = as_array(values)
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError):
+        return cell_hashes(array).astype(np.uint32).astype(np.float64)
 
 
 def _listed(classes: Any) -> list[Any] | None:
@@ -126,8 +137,9 @@ def _values(model: Any, features: Features) -> Any:
     table, offset = features.table, find(features.options, *OFFSETS)
     name = library(model)
     if name == "catboost":
-        form = {"prediction_type": "Probability"} if estimator_type(model) == "classifier" else {}
-        return model.predict(_pool(features), thread_count=1, **form)
+        form = CATBOOST_FORMS.get(objective(model), "RawFormulaVal")
+        values = _catboost(model, features, form)
+        return values[:, 1] if objective(model) in BINARY else values
     if name == "xgboost" and is_booster(model):
         return model.predict(_dmatrix(features))
     if offset is not None and library(final_model(model)) == "lightgbm":
@@ -150,8 +162,7 @@ def _probabilities(model: Any, features: Features) -> Any:
     name, goal = library(final), objective(final)
     are_margins = goal in ("binary:logitraw", "multi:softmax")
     if library(model) == "catboost":
-        predict_any = import_module("catboost").CatBoost.predict
-        found = predict_any(model, _pool(features), "Probability", thread_count=1)
+        found = _catboost(model, features, "Probability")
     elif name == "xgboost" and is_booster(model):
         found = model.predict(_dmatrix(features), output_margin=are_margins)
     elif name == "xgboost" and are_margins and model is final:
@@ -191,17 +202,21 @@ def _lightgbm_margins(model: Any, features: Features) -> Any:
 
 
 def _dmatrix(features: Features) -> Any:
-    accepted = (*READING_OPTIONS[:4], "base_margin")
+    accepted = (*READING_OPTIONS, "base_margin")
     options = {name: value for name, value in features.options.items() if name in accepted}
     if derives_from(features.table, "pandas"):
         options.setdefault("enable_categorical", True)
     return import_module("xgboost").DMatrix(features.table, **options)
 
 
-def _pool(features: Features) -> Any:
-    """Without a baseline, the model knows how to read the table itself."""
-    if "baseline" not in features.options:
-        return features.table
-    accepted = (*READING_OPTIONS[4:], "feature_names", "baseline")
-    options = {name: value for name, value in features.options.items() if name in accepted}
-    return import_module("catboost").Pool(features.table, **options)
+def _catboost(model: Any, features: Features, form: str) -> Any:
+    catboost, rows = import_module("catboost"), features.table
+    # The model knows how to read a table, but only a Pool can carry a baseline.
+    if "baseline" in features.options:
+        rows = catboost.Pool(
+            rows,
+            cat_features=model.get_cat_feature_indices(),
+            text_features=model.get_text_feature_indices(),
+            baseline=features.options["baseline"],
+        )
+    return catboost.CatBoost.predict(model, rows, form, thread_count=1)

@@ -7,8 +7,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Iterator
 
-from boostdrift_recorder.data.tables import as_array, derives_from, is_sparse, package
-from boostdrift_recorder.models.predictions import Features, classes_of, predict
+from boostdrift_recorder.data.tables import derives_from, is_sparse, package
+from boostdrift_recorder.models.predictions import Features, as_numbers, classes_of, predict
 from boostdrift_recorder.models.structure import (
     booster_of,
     class_name,
@@ -87,11 +87,14 @@ def suitable(model: Any, candidates: list[dict[str, Any]]) -> list[dict[str, Any
     return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
 
 
+def says_what_it_takes(model: Any) -> bool:
+    """False for an encoder of labels, whose error may only mean that it got another's column."""
+    return is_model(model) or _expected_columns(model)[1] is not None
+
+
 def output(model: Any, features: Features) -> Any:
     """A model's predictions, or what a transformer makes of the rows, as numbers."""
     import numpy as np
-
-    from boostdrift_recorder.data.hashes import cell_hashes
 
     if is_model(model):
         return predict(model, features, classes_of(model))
@@ -100,11 +103,7 @@ def output(model: Any, features: Features) -> Any:
     if is_sparse(result):
         # A fixed mixture of the columns keeps a wide matrix small, and shows any change in it.
         return np.asarray(result @ np.cos(np.arange(result.shape[1])))
-    array = as_array(result)
-    try:
-        return array.astype(np.float64)
-    except (TypeError, ValueError):
-        return cell_hashes(array).astype(np.uint32).astype(np.float64)
+    return as_numbers(result)
 
 
 def is_fitted(model: Any) -> bool:

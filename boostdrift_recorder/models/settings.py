@@ -47,7 +47,7 @@ def plain(value: Any) -> Any:
     if hasattr(value, "__qualname__"):
         return value.__qualname__
     if hasattr(value, "get_params") or hasattr(value, "get_n_splits"):
-        return f"{type(value).__name__}({json.dumps(plain(_chosen(value)), sort_keys=True)})"
+        return f"{type(value).__name__}({json.dumps(plain(chosen_params(value)), sort_keys=True)})"
     if hasattr(value, "dist") and hasattr(value, "kwds"):
         return f"{value.dist.name}({plain(value.args)}, {plain(value.kwds)})"
     text = repr(value)
@@ -137,7 +137,7 @@ def winning_params(search: Any) -> dict[str, Any]:
     return dict(results["params"][ranks.argmin()])
 
 
-def _chosen(estimator: Any) -> dict[str, Any]:
+def chosen_params(estimator: Any) -> dict[str, Any]:
     """The settings that differ from the defaults, which a release may change or add to."""
     defaults: dict[str, Any] = {}
     for base in reversed(type(estimator).__mro__[:-1]):
@@ -149,7 +149,9 @@ def _chosen(estimator: Any) -> dict[str, Any]:
     else:
         params = {name: value for name, value in vars(estimator).items() if name in defaults}
     return {
-        name: value for name, value in params.items() if plain(value) != plain(defaults.get(name))
+        name: value
+        for name, value in params.items()
+        if repr(plain(value)) != repr(plain(defaults.get(name)))
     }
 
 

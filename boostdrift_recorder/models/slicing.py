@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ VALIDATION_ROLES = {
     "eval_sample_weight": "sample_weight", "base_margin_eval_set": "base_margin",
     "eval_init_score": "init_score", "eval_group": "group", "eval_qid": "qid",
 }  # fmt: skip
+DISTINCT_SHARE = 0.9
 
 
 def features(call: Call, rows: Any) -> Features:
@@ -51,21 +53,40 @@ class _Validation:
     def __init__(self, call: Call, train: Any, test: Any) -> None:
         self.table, self.target, _ = call.data()
         self.count, self.train, self.test = length(self.table), train, test
-        self.hashes: Any = None
+
+    @cached_property
+    def target_hashes(self) -> Any:
+        return None if self.target is None else row_hashes(self.target)
+
+    @cached_property
+    def by_target(self) -> bool:
+        """Whether the target alone tells rows apart.
+
+        That also finds rows which the last step of a pipeline is given as the others changed them.
+        """
+        if self.target is None:
+            return False
+        return len(np.unique(self.target_hashes)) > DISTINCT_SHARE * len(self.target_hashes)
+
+    @cached_property
+    def hashes(self) -> Any:
+        return self._hashes(self.table, self.target)
+
+    def _hashes(self, table: Any, target: Any) -> Any:
+        if target is None:
+            return row_hashes(table)
+        return row_hashes(target) if self.by_target else row_hashes(table, target)
 
     def rows(self, table: Any, target: Any) -> Any:
         """The rows of a validation set that stay."""
-        if self.hashes is None:
-            self.hashes = _hashes(self.table, self.target)
-        hashes = _hashes(table, target)
-        # The last step of a pipeline is given the training rows as the other steps changed them.
-        same_target = target is not None and length(target) == self.count
-        if same_target and np.array_equal(row_hashes(target), row_hashes(self.target)):
-            different = np.count_nonzero(np.diff(row_hashes(target)))
-            if different > len(np.unique(row_hashes(target))):
-                return self.train
+        hashes = self._hashes(table, target)
         if np.array_equal(hashes, self.hashes):
             return self.train
+        if target is not None and np.array_equal(row_hashes(target), self.target_hashes):
+            # Other rows have the same classes in the same order only if both are sorted.
+            changes = np.count_nonzero(np.diff(self.target_hashes))
+            if changes > len(np.unique(self.target_hashes)):
+                return self.train
         # Rows with equal values cannot be told apart, so the test's share of them is left out.
         order = np.argsort(hashes, kind="stable")
         ranked = hashes[order]
@@ -118,10 +139,6 @@ class _Validation:
 
     def _taken(self, one: Arguments) -> Arguments:
         return take_arguments(one, "X", self.rows(one["X"], one["y"]))
-
-
-def _hashes(table: Any, target: Any) -> Any:
-    return row_hashes(table) if target is None else row_hashes(table, target)
 
 
 def _copies(among: Any, wanted: Any) -> Any:

@@ -83,7 +83,7 @@ def estimator_type(model: Any) -> str | None:
     for mixin, name in (("ClassifierMixin", "classifier"), ("RegressorMixin", "regressor")):
         if declared is None and derives_from(model, "sklearn", mixin):
             declared = name
-    return declared
+    return None if declared is None else str(declared)
 
 
 def predicts(model: Any, is_fitted: bool = True) -> bool:

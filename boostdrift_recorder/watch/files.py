@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import threading
+from functools import lru_cache
 from typing import Any, Callable
 
 from boostdrift_recorder.formats import model_format
@@ -13,10 +14,7 @@ from boostdrift_recorder.watch.session import ENVIRONMENT, SETTINGS, context, fr
 WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 CODE_SUFFIXES = (".py", ".pyc")
 RECENT_FILES = 8
-# Open files are looked for among this many descriptors.
-DESCRIPTORS = 256
 
-_RECORDER = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
 _HOME = os.path.realpath(os.path.expanduser("~"))
 _SYSTEM = (os.path.realpath(os.environ.get("TMPDIR") or "/tmp"), "/dev", "/proc", "/sys")
 _logged: set[tuple[str, bool]] = set()
@@ -38,7 +36,7 @@ def access(given: Any, writes: bool, replaces: bool = True, follow: bool = True)
     if not isinstance(given, (str, bytes, os.PathLike)):
         return None
     path = os.path.abspath(os.fsdecode(given))
-    ours = (SETTINGS["folder"], _RECORDER, *ENVIRONMENT)
+    ours = (SETTINGS["folder"], *ENVIRONMENT)
     if within(path, SETTINGS["folder"]) or (not writes and within(path, *ours)):
         return None
     folder, name = os.path.split(path)
@@ -65,7 +63,7 @@ def access(given: Any, writes: bool, replaces: bool = True, follow: bool = True)
 
 
 def model_pickled(key: str) -> None:
-    path = next((path for path in _recent.written[:1] if _is_open(path)), None)
+    path = next(iter(_still_open(_recent.written[:1])), None)
     if path is None:
         _recent.unwritten[:] = [*_recent.unwritten[-RECENT_FILES:], key]
     else:
@@ -78,8 +76,8 @@ def model_written(key: str, path: str) -> None:
 
 def file_being_loaded() -> str | None:
     """The model file that is open now, or else the file last read, if it is a model file."""
-    candidates = [*filter(_is_open, _recent.read), *_recent.read[:1]]
-    return next((path for path in candidates if model_format(path)), None)
+    candidates = [*_still_open(_recent.read), *_recent.read[:1]]
+    return next((path for path in candidates if _holds_model(path, _identity(path))), None)
 
 
 def _opened(path: Any, _mode: Any, flags: int) -> None:
@@ -150,18 +148,25 @@ def _is_exempt(path: str) -> bool:
     if within(path, SETTINGS["checkout"]):
         return within(path, *ENVIRONMENT)
     hidden = path.startswith(os.path.join(_HOME, "."))
-    return hidden or within(path, *_SYSTEM, *ENVIRONMENT, _RECORDER)
+    return hidden or within(path, *_SYSTEM, *ENVIRONMENT)
 
 
-def _is_open(path: str) -> bool:
+def _still_open(paths: list[str]) -> list[str]:
+    if not paths:
+        return []
+    open_files = {_identity(int(descriptor)) for descriptor in os.listdir("/dev/fd")} - {None}
+    return [path for path in paths if _identity(path) in open_files]
+
+
+def _identity(file: int | str) -> tuple[int, int, int] | None:
     try:
-        wanted = os.stat(path)
+        status = os.stat(file)
     except OSError:
-        return False
-    for descriptor in range(3, DESCRIPTORS):
-        try:
-            if os.path.samestat(os.fstat(descriptor), wanted):
-                return True
-        except OSError:
-            continue
-    return False
+        return None
+    return status.st_dev, status.st_ino, status.st_mtime_ns
+
+
+@lru_cache(maxsize=RECENT_FILES)
+def _holds_model(path: str, _version: Any) -> bool:
+    """Loading a forest asks this once for each tree."""
+    return model_format(path) is not None

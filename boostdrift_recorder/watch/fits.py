@@ -77,6 +77,8 @@ class _Fit:
         self.values: dict[str, Any] = {}
         with unnoticed():
             snapshots.note_definitions()
+            # Some releases of XGBoost fill in an estimator's settings as they fit it.
+            self.params = settings.given_params(_chosen_params(call))
             table = call.arguments[call.table_name]
             stored = self._store(generators, table)
             self._read(table, stored)
@@ -148,18 +150,14 @@ class _Fit:
             fit_seconds=seconds,
             warnings=list(dict.fromkeys(warnings)),
         )
-        if self.call.is_native:
-            params = changes.native_params(self.call)
-            custom = self.call.arguments.get("obj") or self.call.arguments.get("fobj")
-            fields["params"] = settings.given_params(
-                {**params, **({"objective": custom} if custom else {})}
-            )
+        if fields["search"] is None:
+            fields["params"] = self.params
         arrays = {}
         if self.notes is not None:
-            arrays = {
-                **self.values,
-                "target": models.coded(self.values["target"], fields["classes"]),
-            }
+            target, fields["classes"] = models.coded(
+                self.values["target"], fields["classes"], fields["objective"]
+            )
+            arrays = {**self.values, "target": target}
             try:
                 started = time.perf_counter()
                 arrays["predictions"] = models.extra_predictions(
@@ -181,3 +179,10 @@ class _Fit:
         return hashlib.sha1(
             models.extra_predictions(model, more, fields["classes"]).tobytes()
         ).hexdigest()
+
+
+def _chosen_params(call: Call) -> Arguments:
+    if not call.is_native:
+        return settings.chosen_params(structure.final_model(call.subject))
+    custom = call.arguments.get("obj") or call.arguments.get("fobj")
+    return {**changes.native_params(call), **({"objective": custom} if custom else {})}

@@ -26,6 +26,7 @@ class Known:
     calls: int = 0
 
 
+# For each model a `Known`, or a `uses.Origin` until it first predicts.
 known = Registry()
 _numbers = itertools.count()
 
@@ -50,7 +51,7 @@ def describe_model(model: Any) -> dict[str, Any]:
         "estimator_name": type(final).__name__,
         "library": structure.library(final),
         "kind": kind if kind in KINDS else None,
-        "params": settings.given_params(structure.own_params(final)),
+        "params": settings.given_params(settings.chosen_params(final)),
         "objective": predictions.objective(final) or None,
         "settings": settings.effective_settings(model),
         "classes": classes,
@@ -71,16 +72,16 @@ def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Known:
     return entry
 
 
-def coded(target: Any, classes: list[Any] | None) -> Any:
-    """The target as class codes or as floats, or None if it is neither."""
+def coded(target: Any, classes: list[Any] | None, objective: str | None) -> tuple[Any, Any]:
+    """The target as class codes, as floats or as None, and the classes if they still apply."""
     import numpy as np
 
     if target is None:
-        return None
+        return None, classes
     if target.dtype.names and len(target.dtype.names) == 2:
         # scikit-survival's target says whether the event happened, and when.
         happened, times = (target[name] for name in target.dtype.names)
-        return np.where(happened, times, -times).astype(np.float64)
+        return np.where(happened, times, -times).astype(np.float64), None
     if target.ndim == 2 and target.shape[1] == 1:
         target = target.ravel()
     if classes is not None and target.ndim == 1:
@@ -89,11 +90,18 @@ def coded(target: Any, classes: list[Any] | None) -> Any:
         hashes, order = cell_hashes(target), np.argsort(wanted)
         places = order[np.searchsorted(wanted[order], hashes).clip(max=len(wanted) - 1)]
         if (wanted[places] == hashes).all():
-            return places.astype(np.min_scalar_type(len(classes)))
+            return places.astype(np.min_scalar_type(len(classes))), classes
     try:
-        return target.astype(np.float64)
+        values = target.astype(np.float64)
     except (TypeError, ValueError):
-        return None
+        return None, classes if target.ndim == 1 else None
+    if classes is None or target.ndim > 1:
+        return values, None
+    if objective == "binary":
+        # LightGBM takes any positive label for the second class.
+        return (values > 0).astype(np.uint8), classes
+    are_shares = len(classes) == 2 and values.min() >= 0 and values.max() <= 1
+    return (values, None) if are_shares else (None, classes)
 
 
 def has_own_code(model: Any) -> bool:

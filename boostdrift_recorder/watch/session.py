@@ -12,10 +12,26 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, Iterator
 
-SETTINGS: dict[str, Any] = json.loads(os.environ.get("BOOSTDRIFT_RECORD", "{}"))
+SETTINGS: dict[str, Any] = json.loads(os.environ["BOOSTDRIFT_RECORD"])
 NOTEBOOK_VARIABLE = "BOOSTDRIFT_NOTEBOOK"
 STARTED_IN = os.getcwd()
-ENVIRONMENT = tuple({os.path.realpath(path) for path in (sys.prefix, sys.base_prefix)})
+
+
+def within(path: str, *folders: str) -> bool:
+    return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
+
+
+def _environment() -> tuple[str, ...]:
+    """The folders of Python, of its packages and of the recorder."""
+    recorder = os.path.join(os.path.dirname(__file__), "..", "..")
+    folders = (sys.prefix, sys.base_prefix, os.path.dirname(os.__file__), recorder)
+    # A system's Python has the prefix /usr, and a project may lie below that too.
+    projects = (SETTINGS["top"], SETTINGS["checkout"])
+    real = map(os.path.realpath, folders)
+    return tuple(folder for folder in real if not any(within(path, folder) for path in projects))
+
+
+ENVIRONMENT = _environment()
 
 
 class Scope:
@@ -106,10 +122,6 @@ def log(event: str, **fields: Any) -> None:
         # A full disk may still have room for an empty file.
         with suppress(OSError):
             open(os.path.join(SETTINGS["folder"], "incomplete"), "wb").close()
-
-
-def within(path: str, *folders: str) -> bool:
-    return any(path == folder or path.startswith(folder + os.sep) for folder in folders)
 
 
 def from_top(path: str) -> str:

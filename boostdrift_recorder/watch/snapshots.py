@@ -142,9 +142,8 @@ def keep_rows(features: Features) -> dict[str, Any] | None:
 def process_state() -> dict[str, Any]:
     """What a worker needs to import the project's modules as this process does."""
     paths = [os.path.realpath(entry) for entry in sys.path]
-    recorder = os.path.dirname(os.path.dirname(os.path.dirname(os.path.realpath(__file__))))
-    own = [from_top(path) for path in paths if not within(path, *ENVIRONMENT, recorder)]
-    return {"path": own, "folder": from_top(os.getcwd())}
+    own = [from_top(path) for path in paths if not within(path, *ENVIRONMENT)]
+    return {"path": own, "folder": from_top(os.getcwd()), "argv": list(sys.argv)}
 
 
 def note_definitions() -> None:

@@ -66,10 +66,16 @@ def _uncaught(_hook: Any, _type: Any, error: BaseException, trace: Any) -> None:
 _AUDITED = {**files.AUDITED, "sys.excepthook": _uncaught}
 
 
-def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _AUDITED:
+def _audit(
+    event: str,
+    arguments: tuple[Any, ...],
+    # The hook outlives this module's globals when Python shuts down.
+    audited: dict[str, Any] = _AUDITED,
+    is_finalizing: Callable[[], bool] = sys.is_finalizing,
+) -> None:
+    if event in audited and not is_finalizing():
         try:
-            _AUDITED[event](*arguments)
+            audited[event](*arguments)
         except PermissionError:
             raise
         except (OSError, ValueError, TypeError):

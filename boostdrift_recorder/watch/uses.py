@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from boostdrift_recorder.data.hashes import mixed, row_hashes
 from boostdrift_recorder.data.rows import OFFSETS, Arguments
-from boostdrift_recorder.data.tables import SAMPLE_ROWS, as_array, is_sparse, length, spread, take
+from boostdrift_recorder.data.tables import (
+    SAMPLE_ROWS,
+    as_array,
+    is_frame,
+    is_sparse,
+    length,
+    spread,
+    take,
+)
 from boostdrift_recorder.models import structure
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import files, models, snapshots
@@ -20,8 +29,9 @@ from boostdrift_recorder.watch.wrapping import unseen
 # A model's later calls leave only a digest of their output, as a loop may predict row by row.
 DETAILED_CALLS = 20
 OUTPUT_CELLS = 100_000
-# Each class of transformer leaves this many tables, on which a saved one can be tried.
-TRANSFORMER_TABLES = 10
+# A class of transformer leaves this many tables of one width and heading, to try a saved one on.
+# Single columns often have no heading to tell them apart.
+TRANSFORMER_TABLES, TRANSFORMER_COLUMNS = 3, 100
 TABLE_NAMES = ("X", "data", "x", "raw_documents", "y")
 
 
@@ -33,19 +43,20 @@ class Origin:
     why_not: str
 
 
-_origins, _seen_transformers = Registry(), Registry()
-_transformer_tables: dict[str, int] = {}
+_seen_transformers = Registry()
+_transformer_tables: Counter[Any] = Counter()
 
 
 @unseen
 def predict(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
-    entry, origin = models.known.get(model), _origins.get(model)
-    if context.inside or (entry is None and origin is None):
+    entry = models.known.get(model)
+    if context.inside or entry is None:
         return method(*args, **kwargs)
     table, inputs = _first(args, kwargs), None
     with own_work("reading the rows of a prediction"):
-        if origin is not None:
-            _origins.set(model, None)
+        if isinstance(entry, Origin):
+            origin, entry = entry, None
+            models.known.set(model, None)
             entry = _adopt(model, origin, table)
         if entry is not None and entry.calls < DETAILED_CALLS:
             inputs = _inputs(table)
@@ -69,13 +80,7 @@ def transform(method: Any, estimator: Any, name: str, /, *args: Any, **kwargs: A
     if not _seen_transformers.get(estimator):
         with own_work("reading a transformer's rows"):
             _seen_transformers.set(estimator, True)
-            class_name = structure.class_name(estimator)
-            _transformer_tables[class_name] = _transformer_tables.get(class_name, 0) + 1
-            if _transformer_tables[class_name] <= TRANSFORMER_TABLES:
-                with unnoticed():
-                    snapshots.note_definitions()
-                    rows = snapshots.keep_rows(Features(_first(args, kwargs)))
-                log("transformer", class_name=class_name, rows=rows)
+            _keep_transformer_rows(structure.class_name(estimator), _first(args, kwargs))
     with scope():
         return method(*args, **kwargs)
 
@@ -85,7 +90,7 @@ def fit_in_steps(method: Any, model: Any, name: str, /, *args: Any, **kwargs: An
     if context.inside or (name == "update" and not structure.is_booster(model)):
         return method(*args, **kwargs)
     if models.known.get(model) is None:
-        _origins.set(model, Origin(None, f"It was fitted step by step, with `{name}`."))
+        models.known.set(model, Origin(None, f"It was fitted step by step, with `{name}`."))
     with scope():
         return method(*args, **kwargs)
 
@@ -96,8 +101,9 @@ def save_model(method: Any, model: Any, _name: str, /, *args: Any, **kwargs: Any
     is_native = structure.library(model) in structure.BOOSTING_LIBRARIES
     path = files.access(_path(args, kwargs), writes=True) if is_native else None
     result = method(*args, **kwargs)
-    if path is not None and models.known.get(model) is not None:
-        files.model_written(models.known.get(model).key, path)
+    entry = models.known.get(model)
+    if path is not None and isinstance(entry, models.Known):
+        files.model_written(entry.key, path)
     return result
 
 
@@ -128,7 +134,7 @@ def create_booster(init: Any, booster: Any, /, *args: Any, **kwargs: Any) -> Any
 
 def pickled(model: Any) -> None:
     entry = models.known.get(model)
-    if entry is not None:
+    if isinstance(entry, models.Known):
         snapshots.note_definitions()
         files.model_pickled(entry.key)
 
@@ -137,9 +143,21 @@ def unpickled(model: Any) -> None:
     _note_loaded(model, files.file_being_loaded())
 
 
+def _keep_transformer_rows(class_name: str, table: Any) -> None:
+    if not length(table):
+        return
+    width = getattr(table, "shape", ())[1:]
+    kind = class_name, width, tuple(map(str, table.columns)) if is_frame(table) else ()
+    _transformer_tables[kind] += 1
+    if _transformer_tables[kind] <= (TRANSFORMER_TABLES if width else TRANSFORMER_COLUMNS):
+        with unnoticed():
+            snapshots.note_definitions()
+            log("transformer", class_name=class_name, rows=snapshots.keep_rows(Features(table)))
+
+
 def _note_loaded(model: Any, path: str | None) -> None:
     if path is not None:
-        _origins.set(model, Origin(from_top(path), "It was loaded from a file, not fitted."))
+        models.known.set(model, Origin(from_top(path), "It was loaded from a file, not fitted."))
 
 
 def _adopt(model: Any, origin: Origin, table: Any) -> models.Known | None:

@@ -39,7 +39,7 @@ def wrap(owner: Any, name: str, handler: Handler, *leading: Any) -> None:
 
 
 def watch_methods(
-    cls: type, handlers: Mapping[str, Handler], observers: Mapping[str, Callable[[Any], None]]
+    cls: Any, handlers: Mapping[str, Handler], observers: Mapping[str, Callable[[Any], None]]
 ) -> None:
     """Wraps methods of the class and of all its subclasses as they are looked up on an instance.
 
@@ -47,11 +47,11 @@ def watch_methods(
     pickled by value stay as they were. A handler is given the bound method, the instance and the
     method's name. An observer is only told that its name was looked up.
     """
-    watched, look_up = frozenset({*handlers, *observers}), object.__getattribute__
+    watched = frozenset({*handlers, *observers})
 
     @unseen
     def getattribute(self: Any, name: str) -> Any:
-        found = look_up(self, name)
+        found = super(cls, self).__getattribute__(name)
         if name not in watched or context.inside or not callable(found):
             return found
         if name in observers:
@@ -64,7 +64,7 @@ def watch_methods(
             return wrapped(found, handlers[name], self, name)
         return MethodType(wrapped(found.__func__, _bound, handlers[name], name), self)
 
-    cls.__getattribute__ = getattribute  # type: ignore[assignment]
+    cls.__getattribute__ = getattribute
 
 
 @unseen

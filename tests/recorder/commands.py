@@ -22,6 +22,7 @@ binary, three, w = (y > 0).astype(int), np.digitize(y, [-1, 1]), rng.uniform(1, 
 # Like the real worker, it forks for each job. Arrays travel as lists, which any NumPy reads.
 WORKER = """
 import os, pickle, sys, traceback
+folder = sys.argv[1]
 for name in sys.argv[2:]:
     __import__(name)
 from boostdrift_recorder import replay
@@ -35,7 +36,7 @@ for number, (handler, job, files) in enumerate(pickle.load(sys.stdin.buffer)):
             result = listed(getattr(replay, handler)(job, files))
         except Exception:
             result = {"error": traceback.format_exc()}
-        with open(os.path.join(sys.argv[1], f"result{number}"), "wb") as file:
+        with open(os.path.join(folder, f"result{number}"), "wb") as file:
             pickle.dump(result, file, 4)
         os._exit(0)
     os.wait()
@@ -81,7 +82,7 @@ class Project:
         assert recording.problems == []
         return recording
 
-    def replay(self, jobs, imports=("pandas", "sklearn.ensemble")):
+    def replay(self, jobs, imports=()):
         """Each job is (handler, job, files)."""
         plain = [
             (

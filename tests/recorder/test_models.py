@@ -10,7 +10,8 @@ from tests.recorder.commands import Project, refit
 
 SCRIPT = Path(__file__).with_name("every_api.py").read_text()
 WAYS = re.findall(r"^def ((?:classes|values|ranks)_\w+)", SCRIPT, re.MULTILINE)
-LIBRARIES = ("sklearn.ensemble", "xgboost", "lightgbm", "catboost")
+# Importing the script imports its libraries once, before the worker forks.
+LIBRARIES = ("train", "boostdrift_cloudpickle")
 # The test rows are whole queries, in an order of their own.
 TRAIN, TEST = np.arange(60, 300), np.arange(60)[::-1]
 
@@ -43,6 +44,7 @@ def refits(project, models):
     for way, settings in OVERRIDES.items():
         jobs[way, "changed"] = refit(models[way], settings=settings, describe=True)
     pipeline = models["classes_pipeline"]
+    jobs["bare", "name"] = refit(pipeline, settings={"n_estimators": 2}, describe=True)
     jobs["class", "missing"] = refit(
         pipeline, train=np.flatnonzero(pipeline.target != 1), test=TEST
     )
@@ -98,6 +100,10 @@ def test_a_recorded_setting_can_be_overridden_by_its_name(models, refits, way):
     assert refits[way, "changed"]["settings"][name] == value
 
 
+def test_a_setting_without_its_step_is_one_of_the_final_model(refits):
+    assert refits["bare", "name"]["settings"]["lgbmclassifier__n_estimators"] == 2
+
+
 def test_a_replicate_decides_the_seed(refits):
     first, again, second = (predictions(refits["seed", n]) for n in ("first", "again", "second"))
     assert np.array_equal(first, again) and not np.array_equal(first, second)
@@ -114,7 +120,7 @@ def test_a_pipeline_is_described_by_its_last_step_and_its_own_inputs(models):
     assert model.id == "train.py/classes_pipeline/LGBMClassifier"
     assert (model.class_name, model.library) == ("Pipeline(LGBMClassifier)", "lightgbm")
     assert (model.kind, model.classes) == ("classifier", ["low", "mid", "top"])
-    assert model.params["n_estimators"] == 8
+    assert model.params == {"n_estimators": 8, "learning_rate": 0.4, "verbose": -1, "n_jobs": 1}
     assert [column.name for column in model.inputs.columns] == [*"abcd", "town"]
     assert set(model.segments["town"]) == {"x", "y", "z"}
     assert model.weights.min() >= 1 and model.weights.std() > 0

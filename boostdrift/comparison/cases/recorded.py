@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from boostdrift.support.archive import Array
+from boostdrift_recorder.data.tables import spread
 
 Job = dict[str, Any]
 
@@ -86,6 +87,7 @@ class RecordedModel:
     library: str
     estimator_name: str
     kind: Literal["classifier", "regressor", "ranker"] | None
+    # The settings that the command chose. Those that equal the class's defaults are left out.
     params: dict[str, Any] = field(default_factory=dict)
     # The objective that a boosting library ended up with, in its own words.
     objective: str | None = None
@@ -148,8 +150,6 @@ class RecordedModel:
 
     @property
     def predicted_rows(self) -> Array:
-        from boostdrift_recorder.data.tables import spread
-
         return np.asarray(spread(self.inputs.rows))
 
     @property

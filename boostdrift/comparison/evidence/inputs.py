@@ -8,11 +8,15 @@ from boostdrift.comparison.cases.recorded import Column, Inputs, PredictCall
 from boostdrift.comparison.findings import InputChanges
 from boostdrift.support.archive import Array
 from boostdrift.support.lists import some
+from boostdrift_recorder.data.hashes import mixed
 
 # Where some columns changed, those left must tell at least this share of the rows apart.
 DISTINCT_SHARE = 0.9
 # A target that changes from row to row this often does not have its order by chance.
 TARGET_CHANGES = 30
+
+# A number for each row of the old side and of the new, if there is anything to make it from.
+Keys = tuple[Array | None, Array | None]
 
 
 class Fitted(Protocol):
@@ -52,40 +56,32 @@ def pair_rows(old: Fitted, new: Fitted) -> Array | None:
     before, after = old.inputs, new.inputs
     if before.rows != after.rows or not before.rows:
         return None
-    shared = _shared(before, after)
-    kept = [(a, b) for a, b in shared if a.unordered_digest == b.unordered_digest]
+    shared, positions = _shared(before, after), np.arange(before.rows)
+    in_place = [a.name for a, b in shared if a.digest == b.digest]
+    kept = [a.name for a, b in shared if a.unordered_digest == b.unordered_digest]
     targets = _target_keys(old.target), _target_keys(new.target)
-    target_kept = _match(*targets) is not None
-    in_place = all(a.digest == b.digest for a, b in kept)
-    in_place = in_place and (not target_kept or _equal(*targets))
-    positions = np.arange(before.rows)
-    if len(kept) == len(before.columns) == len(after.columns):
-        if in_place:
-            return positions
-        whole = (
-            _keys(before.row_hashes, targets[0], target_kept),
-            _keys(after.row_hashes, targets[1], target_kept),
-        )
-        if (pairs := _match(*whole)) is not None:
+    is_whole = len(kept) == len(before.columns) == len(after.columns)
+    if is_whole and in_place == kept and _equal(*targets):
+        return positions
+    # The target is left out at the second try, because it may be what changed.
+    with_and_without = targets, (None, None)
+    for extra in with_and_without if is_whole else ():
+        pairs = _match(*_joined((before.row_hashes, after.row_hashes), extra))
+        if pairs is not None and before.row_hashes is not None and after.row_hashes is not None:
             return pairs
-    old_keys, new_keys = before.keys, after.keys
-    names = [a.name for a, _ in kept if a.name in old_keys and a.name in new_keys]
-    cells = [
-        _keys(_combined([keys[name] for name in names]), target, target_kept)
-        for keys, target in zip((old_keys, new_keys), targets, strict=True)
-    ]
-    if _tells_apart(cells[0]) and (pairs := _match(*cells)) is not None:
-        return pairs
-    if before.labels is not None and after.labels is not None:
-        labels = [
-            _keys(side.labels, key, True) for side, key in zip((before, after), cells, strict=True)
-        ]
-        return (
-            _match(*labels)
-            if _tells_apart(before.labels)
-            else (positions if in_place and _equal(*labels) else None)
-        )
-    return positions if in_place and _is_irregular(cells[0]) else None
+    unmoved = _joined(_cells(before, after, in_place), targets)[0] if _equal(*targets) else None
+    if _tells_apart(unmoved):
+        return positions
+    cells, labels = _cells(before, after, kept), (before.labels, after.labels)
+    has_labels = labels[0] is not None and labels[1] is not None
+    for extra in with_and_without:
+        for old_keys, new_keys in (
+            _joined(cells, extra),
+            _joined(cells, extra, labels) if has_labels else (None, None),
+        ):
+            if _tells_apart(old_keys) and (pairs := _match(old_keys, new_keys)) is not None:
+                return pairs
+    return positions if _is_irregular(unmoved) and (not has_labels or _equal(*labels)) else None
 
 
 def prediction_inputs_changed(old: Fitted, new: Fitted) -> str | None:
@@ -188,16 +184,21 @@ def _target_keys(target: Array | None) -> Array | None:
 
 
 def _combined(columns: list[Array]) -> Array | None:
-    from boostdrift_recorder.data.hashes import mixed
-
     key = None
     for column in columns:
         key = mixed(column.astype(np.uint64) + (np.uint64(0) if key is None else key))
     return key
 
 
-def _keys(first: Array | None, second: Array | None, use_second: bool) -> Array | None:
-    return _combined([key for key in (first, second if use_second else None) if key is not None])
+def _cells(old: Inputs, new: Inputs, names: list[str]) -> Keys:
+    before, after = old.keys, new.keys
+    names = [name for name in names if name in before and name in after]
+    return _combined([before[x] for x in names]), _combined([after[x] for x in names])
+
+
+def _joined(*parts: Keys) -> Keys:
+    old, new = ([key for key in side if key is not None] for side in zip(*parts, strict=True))
+    return _combined(old), _combined(new)
 
 
 def _match(old: Array | None, new: Array | None) -> Array | None:
@@ -220,4 +221,4 @@ def _is_irregular(keys: Array | None) -> bool:
     """Other rows could have the same keys if these were sorted, but not if they are shuffled."""
     if keys is None:
         return False
-    return np.count_nonzero(keys[1:] != keys[:-1]) >= len(np.unique(keys)) + TARGET_CHANGES
+    return int(np.count_nonzero(keys[1:] != keys[:-1])) >= len(np.unique(keys)) + TARGET_CHANGES
