@@ -51,19 +51,27 @@ jobs:
           out="$RUNNER_TEMP/verdict"
           "$RUNNER_TEMP/tool/bin/boostdrift" compare HEAD^1 \
             --md "$out.md" --json "$out.json" --html "$out.html" > "$out.txt"
+      # Unlike the Markdown, the other reports can quote your rows and the output of your commands.
       - name: Show the verdict
         if: ${{ !cancelled() }}
         run: |
           cd "$RUNNER_TEMP"
           test -s verdict.md || echo "**The check could not be made.** See the job's log." > verdict.md
-          tee -a "$GITHUB_STEP_SUMMARY" < verdict.md
+          cat verdict.md >> "$GITHUB_STEP_SUMMARY"
+          if [ "$PRIVATE" = true ] && [ -f verdict.txt ]; then
+            cat verdict.txt
+          else
+            cat verdict.md
+            echo "A public log leaves out error messages and output. To see them, run boostdrift compare."
+          fi
+        env:
+          PRIVATE: ${{ github.event.repository.private }}
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: verdict
           path: ${{ runner.temp }}/verdict.md
           overwrite: true
-      # Unlike the Markdown, these can quote rows of your data and the output of your commands.
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && github.event.repository.private }}
         with:

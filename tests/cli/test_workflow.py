@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from tests.projects import commit, read_json, run, variables
 
-pytestmark = [pytest.mark.upgrades, pytest.mark.quick]
+pytestmark = pytest.mark.upgrades
 BOT = {"login": "github-actions[bot]"}
 OTHERS = [
     {"id": 0, "user": {"login": "someone"}, "body": "<!-- boostdrift upgrade-check-ml --> Quoted"},
@@ -45,7 +45,7 @@ build-backend = "hatchling.build"
 class Runner:
     """Runs the `run` steps of each job as GitHub does, and hands the verdict on between them."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, private=False):
         self.folder, self.temp, self.comments = folder, folder / "temp", folder / "comments.json"
         (tools := folder / "bin").mkdir(parents=True)
         (tools / "python").symlink_to(Path(sys.executable).resolve())
@@ -61,6 +61,7 @@ class Runner:
             "GITHUB_ENV": str(self.temp / "variables"),
             "GITHUB_STEP_SUMMARY": str(self.temp / "summary.md"),
             "GITHUB_REPOSITORY": "team/models",
+            "PRIVATE": json.dumps(private),
             "COMMENTS": str(self.comments),
         }
 
@@ -92,8 +93,9 @@ class Runner:
             if failed and "cancelled" not in step.get("if", ""):
                 continue
             lines = (self.temp / "variables").read_text().splitlines()
-            given = dict(line.split("=", 1) for line in lines) | self.fixed
+            given = dict(line.split("=", 1) for line in lines)
             given |= {name: EXPRESSIONS.get(x, x) for name, x in step.get("env", {}).items()}
+            given |= self.fixed
             command = ["bash", "-ec", step["run"]]
             if subprocess.run(command, cwd=folder, env=variables(**given), check=False).returncode:
                 failed.append(step["name"])
@@ -112,9 +114,10 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("kind", ["uv", "pip"])
-def test_a_command_is_judged_against_the_target_branch(kind, repository, tmp_path):
-    project, runner = repository / "ml", Runner(tmp_path / "runner")
+def test_a_command_is_judged_against_the_target_branch(kind, repository, tmp_path, capfd):
+    project, runner = repository / "ml", Runner(tmp_path / "runner", private=kind == "uv")
 
     def lock():
         run(project, "uv", "export", "-p", sys.executable, "-o", "requirements.txt")
@@ -148,6 +151,8 @@ def test_a_command_is_judged_against_the_target_branch(kind, repository, tmp_pat
     commit(repository)
     assert runner.pull_request(repository) == ["Judge the upgrade"]
     assert "FAIL" in runner.ours() and "MARKEDCELL" not in runner.ours()
+    is_in_the_log = "MARKEDCELL" in "".join(capfd.readouterr())
+    assert is_in_the_log == (kind == "uv")
 
 
 def test_a_check_that_cannot_be_made_fails_and_says_so(repository, tmp_path):
