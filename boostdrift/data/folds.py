@@ -21,9 +21,12 @@ TRAINING_ROWS_OF_A_CLASS = 2
 class Folds:
     """Splits of `count` rows, with every class among the training rows of each.
 
-    `strata`, `groups` and `times` give each row's class, group or query, and time.
+    `strata`, `groups` and `times` give each row's class, group or query, and time. `declared`
+    holds test rows on which both sides have been fitted already. They become the first fold if
+    they are a fifth of the rows, and the rows have no groups or times.
 
     Attributes:
+        starts_with_declared: Whether the first fold is `declared`.
         units: For each row, the number of its unit. Errors are independent between units.
         recurring: Whether there are so few groups or times that the verdict is about those alone.
             The same test sets then come round again, and each row is a unit.
@@ -38,11 +41,15 @@ class Folds:
         groups: Array | None = None,
         times: Array | None = None,
         seed: int = 0,
+        declared: Array | None = None,
     ) -> None:
         if count < 2:
             raise UserError(f"{count} row(s) cannot be split into training and test rows.")
         rows = np.arange(count)
         self._seed = seed
+        is_a_fold = declared is not None and abs(len(declared) - count / FOLDS) < 1
+        self.starts_with_declared = is_a_fold and groups is None and times is None
+        self._declared = declared if self.starts_with_declared else None
         self._classes = np.zeros(count, np.intp) if strata is None else _codes(strata)
         self._groups = rows if groups is None else _codes(groups)
         self._times = None if times is None else _codes(times)
@@ -85,8 +92,10 @@ class Folds:
         self._rounds += 1
         order = rng.permutation(len(self._rarest_class))
         order = order[np.argsort(self._rarest_class[order], kind="stable")]
-        fold_of_group = np.empty(len(order), np.int8)
-        fold_of_group[order] = np.arange(len(order)) % FOLDS
+        fold_of_group, given = np.zeros(len(order), np.int8), 0
+        if self._declared is not None and self._rounds == 1:
+            order, given = order[~np.isin(order, self._declared)], 1
+        fold_of_group[order] = given + np.arange(len(order)) % (FOLDS - given)
         fold_of_row = fold_of_group[self._groups]
         tests = [self._sparing_classes(np.flatnonzero(fold_of_row == n)) for n in range(FOLDS)]
         return [held.astype("<i4") for held in tests if len(held)]

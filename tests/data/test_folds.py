@@ -105,3 +105,14 @@ def test_dates_are_times():
 def test_rows_that_cannot_be_split_are_refused(count, options, cause):
     with pytest.raises(UserError, match=cause):
         Folds(count, **options)
+
+
+def test_declared_test_rows_are_the_first_fold_if_they_are_a_fifth():
+    declared = np.arange(3, 100, 5)
+    folds = Folds(100, strata=np.arange(100) % 2, declared=declared)
+    tests = [folds.split(number).held for number in range(6)]
+    assert folds.starts_with_declared
+    assert tests[0].tolist() == declared.tolist() != tests[5].tolist()
+    assert sorted(np.concatenate(tests[:5])) == list(range(100))
+    assert not Folds(100, declared=declared[:10]).starts_with_declared
+    assert not Folds(100, groups=np.arange(100) // 2, declared=declared).starts_with_declared

@@ -160,6 +160,8 @@ class DeclaredCase(PairedCase):
                 groups=table.keys if rule.method == "grouped" else None,
                 times=table.keys if rule.method == "time" else None,
                 seed=rule.seed,
+                # A search's first fit is that of its own winner, which is not what is judged.
+                declared=None if any(x.search for x in self.declared) else self.jobs[1].sample.test,
             )
 
     @cached_property
@@ -169,6 +171,10 @@ class DeclaredCase(PairedCase):
     def split(self, number: int) -> SplitCalls:
         with self._tables.guard:
             folds = self.folds
+            if number == 0 and folds and folds.starts_with_declared:
+                rows = self.jobs[1].sample.test
+                before, after = map(fit_calls.vouched_for, self.first_calls, self.first)
+                return SplitCalls(before, after, rows, self.truth.take(rows))
             fresh = None if folds else self._fresh_table(number)
             assert folds or fresh
             table, path, outer = fresh or (self.table, self.table_path, folds.split(number))  # type: ignore[union-attr]
@@ -253,5 +259,4 @@ class DeclaredCase(PairedCase):
             sample=sample_of(table, self._dataset(self.sides.new).split, draw, outer, number),
             threads=self.jobs[side].threads,
         )
-        assert isinstance(first, Fit)
         return fit_calls.vouched_for(fit_calls.fit_call(self.sides.both[side], job, path), first)

@@ -16,6 +16,7 @@ from boostdrift.running.costs import estimated_cost
 from boostdrift.settings.cases import Recipe
 from boostdrift.support import archive
 from boostdrift.support.files import text_digest
+from boostdrift.worker.failures import Failure
 
 
 def fit_call(side: Side, job: FitJob, table: Path) -> Call:
@@ -89,12 +90,12 @@ def _with_dependencies(side: Side, names: tuple[str, ...]) -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
-def vouched_for(call: Call, first: Fit) -> Call:
+def vouched_for(call: Call, first: Fit | Failure) -> Call:
     """A team's code may read what no fingerprint covers, so its first fit is never cached.
 
     Its other fits can be reused for as long as the first one gives the same predictions.
     """
-    if call.cacheable:
+    if call.cacheable or isinstance(first, Failure):
         return call
     seen = archive.digest([first.predictions, first.train_predictions])
     return replace(call, fingerprint=call.fingerprint + seen, cacheable=True)

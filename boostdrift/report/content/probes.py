@@ -72,10 +72,11 @@ def _table(features: list[list[ProbeFinding]]) -> Grid:
 def _feature(probes: list[ProbeFinding]) -> dict[str, Text]:
     moved = [probe for probe in probes if probe.verdict not in UNCHANGED]
     gravest = min((probe.verdict for probe in moved), key=BY_SEVERITY.index, default="unchanged")
+    count = sum(probe.verdict == gravest for probe in moved)
     return {
         "feature": feature(probes[0]),
         "library": probes[0].library,
-        "result": verdict_name(gravest),
+        "result": verdict_name(gravest) + f" in {count}" * (count < len(moved)),
         "probes that differ": f"{len(moved)} of {len(probes)}",
         "only with": _in_common(moved, probes),
         "restored by": joined(dict.fromkeys(map(_restored_by, moved)), " or "),
