@@ -74,23 +74,18 @@ def _weigh(
         margins[measure.metric] = _margin(found.skill, margin)
         finding = _finding(measure, found, margins[measure.metric], alarm_risk / len(overall))
         weighed.append((finding, found))
+    all_rows = max(x.rows for x in overall.values())
     for measure in segments:
         found, limit = estimate(measure), margins.get(measure.metric, margin)
         if measure.rows < FEWEST_SEGMENT_ROWS:
-            finding = replace(
-                _undecided(_finding(measure, found, limit, PASS_RISK)), too_small=True
-            )
+            finding, is_excused = _undecided(_finding(measure, found, limit, alarm_risk)), True
         else:
             share = measure.rows / judged_rows
             finding = _finding(measure, found, limit, alarm_risk * share)
-            is_large = measure.rows >= LARGE_SEGMENT_SHARE * max(x.rows for x in overall.values())
-            # Before the last look doubt costs only more fits, so any loss beyond the margin counts.
-            risk = SEGMENT_REVIEW_RISK * share if is_last else 0.5
-            if finding.verdict == "inconclusive" and not _looks_harmed(
-                found, limit, risk, is_large
-            ):
-                finding = replace(finding, too_small=True)
-        weighed.append((finding, found))
+            is_large = measure.rows >= LARGE_SEGMENT_SHARE * all_rows
+            blocks = _unsettled_segment_blocks(found, limit, share, is_large, is_last)
+            is_excused = finding.verdict == "inconclusive" and not blocks
+        weighed.append((replace(finding, too_small=is_excused), found))
     deciding, found = min((x for x in weighed if _can_decide(x[0])), key=_precedence)
     final = is_last or deciding.verdict != "inconclusive"
     findings = [finding for finding, _ in weighed]
@@ -131,11 +126,17 @@ def _finding(
     )
 
 
-def _looks_harmed(found: Estimate, margin: float, risk: float, is_large: bool) -> bool:
-    """Whether a segment that is not settled must keep the case from passing."""
+def _unsettled_segment_blocks(
+    found: Estimate, margin: float, share: float, is_large: bool, is_last: bool
+) -> bool:
+    """If every unsettled segment blocked, a table with many could hardly ever pass."""
     if not found.is_complete:
         return True
-    stands_out = not isfinite(found.standard_error) or found.loss > found.reach(risk)
+    if not is_last:
+        # So far doubt costs only more fits.
+        return is_large or found.loss > margin
+    reach = found.reach(SEGMENT_REVIEW_RISK * share)
+    stands_out = found.loss > reach or not isfinite(reach)
     return found.loss > margin and (stands_out or (is_large and found.loss >= 2 * margin))
 
 

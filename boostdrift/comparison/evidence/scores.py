@@ -102,8 +102,9 @@ class ScoreSheet:
         segments: Mapping[str, Array] | None = None,
     ) -> None:
         """`rows` are the test rows' positions. For a new table, `segments` has their values."""
+        chosen: dict[str | None, Array] = {None: np.arange(len(rows))}
         if self._folds is None:
-            chosen = {None: np.arange(len(rows)), **_levels(segments or {})}
+            chosen.update(_levels(segments or {}).items())
             for name in chosen:
                 self._parts.setdefault(name, _Part(None, None, len(self._metrics)))
         else:

@@ -102,8 +102,15 @@ def test_without_shared_rows_the_interval_is_students():
 
 @pytest.mark.parametrize(
     ("baseline", "higher", "margin"),
-    [(3, False, 0.01), (1.05, False, 0.005), (0.95, True, 0.005), (1, False, 0.0025), (0.5, False, 0.0025), (nan, False, 0.0025)],
-)  # fmt: skip
+    [
+        (3, False, 0.01),
+        (1.05, False, 0.005),
+        (0.95, True, 0.005),
+        (1, False, 0.0025),
+        (0.5, False, 0.0025),
+        (nan, False, 0.0025),
+    ],
+)
 def test_the_margin_follows_the_skill(baseline, higher, margin):
     found = judged(steady(0, 0, baseline=baseline, higher=higher))
     assert found.deciding.margin == pytest.approx(margin)
