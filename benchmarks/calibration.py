@@ -1,102 +1,104 @@
 """How often the verdicts are right, on real fits where the truth is known.
 
-    python benchmarks/calibration.py
+    python benchmarks/calibration.py FOLDER
 
-Each case is fitted on many splits with a few seeds. A simulated check draws splits from that
-pool and gives its two sides different seeds, so nothing but noise separates them.
+Each table is checked against two harmless changes and three harms, whose true size is measured on
+unseen rows. FOLDER keeps the predictions, so that a change to the rule can be measured without
+new fits. Empty it after changing the tables, the models or the folds.
 """
 
+import sys
+import time
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import calibration_tables as tables
 import numpy as np
+from calibration_fits import HARMLESS, HARMS, LOCAL_HARM, OPTIONS, Trial
 
-from boostdrift.comparison.statistics import Evidence, judge, looks
-from boostdrift.models.metrics import metric_named
-from boostdrift.pipeline.jobs import JobFactory
-from boostdrift.pipeline.plans import plan_cases
-from boostdrift.running.runner import Runner
-from boostdrift.settings.options import CompareOptions
-from boostdrift.settings.project import Project
-
-SAMPLED = {"subsample": 0.8, "subsample_freq": 1}
-# Row sampling is added where a seed would otherwise do nothing.
-CALIFORNIA = {
-    "families/xgboost": {"subsample": 0.8},
-    "families/lightgbm": SAMPLED,
-    "families/catboost": {},
-    "families/hist": {},
-}
-SMALL = {
-    "levels/lightgbm_100": SAMPLED,
-    "few_rows/lightgbm": SAMPLED,
-    "few_rows/mlp": {},
-    "savanna/xgboost": {},
-    "words/catboost": {},
-}
-SPLITS, SEEDS, CHECKS, PLANTED = 60, 3, 1000, 0.03
-OPTIONS = CompareOptions()
+REAL_LOSS = 0.03
+ORDINARY = [tables.houses, tables.weak, tables.strong, tables.claims]
 
 
-class Pool:
-    def __init__(self, factory, runner, case_id, params):
-        case = factory.case(case_id)
-        case, plan = replace(case, params=case.params | params), plan_cases(factory, [case_id], [])
-        jobs = [[factory.job(case, split)] * SEEDS for split in range(1, SPLITS + 1)]
-        environment = plan.environment()
-        tasks = [
-            plan.task(
-                environment, replace(job, recipe=replace(job.recipe, seed=job.recipe.seed + n))
-            )
-            for row in jobs
-            for n, job in enumerate(row)
-        ]
-        predictions = [fit.predictions for fit in runner.run(case_id, tasks)]
-        self.table = factory.table(case.data)
-        self.metric = metric_named(case.metric, self.table.schema.task)
-        self.rows = [row[0].sample.test for row in jobs]
-        self.plain = self.scored(predictions)
-        if case_id in CALIFORNIA:
-            # Independent noise of this size raises the expected RMSE by the planted share.
-            size = np.mean([x[0] for x in self.plain]) * np.sqrt((1 + PLANTED) ** 2 - 1)
-            rng = np.random.default_rng(0)
-            self.planted = self.scored([x + rng.normal(0, size, len(x)) for x in predictions])
-
-    def scored(self, predictions):
-        truths = (self.table.target[rows] for rows in self.rows for _ in range(SEEDS))
-        return [self.metric.explain(*both, None) for both in zip(truths, predictions, strict=True)]
-
-    def verdict(self, rng, new_side):
-        evidence, splits = Evidence(np.arange(len(self.table))), iter(rng.permutation(SPLITS))
-        for count in looks(OPTIONS.max_replicates):
-            while len(evidence) < count:
-                split = next(splits)
-                old, new = split * SEEDS + rng.permutation(SEEDS)[:2]
-                evidence.add(self.rows[split], self.plain[old], new_side[new])
-            cap, cases = OPTIONS.max_replicates, len(CALIFORNIA | SMALL)
-            found = judge(evidence, self.metric.sign, OPTIONS.margin, count, cap, cases)
-            if found.final:
-                break
-        return found.verdict, count
+@dataclass(frozen=True)
+class Row:
+    title: str
+    kinds: list
+    rows: int
+    tables_of_each_kind: int
+    cap: int = OPTIONS.max_replicates
+    is_local: bool = False
 
 
-def main():
-    project, rng = Project(), np.random.default_rng(0)
-    with TemporaryDirectory() as folder, Runner(project.params.run, remember=True) as runner:
-        factory = JobFactory.apart(project, Path(folder))
-        pools = {name: Pool(factory, runner, name, x) for name, x in (CALIFORNIA | SMALL).items()}
-    alarms = np.zeros(CHECKS, bool)
-    for name, pool in pools.items():
-        verdicts, counts = zip(*(pool.verdict(rng, pool.plain) for _ in range(CHECKS)), strict=True)
-        alarms |= np.isin(verdicts, ["better", "worse"])
-        print(f"{name}: seeds alone {dict(Counter(verdicts))}, {np.mean(counts):.1f} replicates")
-        if name in CALIFORNIA:
-            planted = Counter(pool.verdict(rng, pool.planted)[0] for _ in range(CHECKS))
-            print(f"{name}: planted loss {dict(planted)}")
-    print(f"checks with any false better or worse: {alarms.sum()} of {CHECKS}")
+@dataclass(frozen=True)
+class Check:
+    kind: str
+    is_harmless: bool
+    true_loss: float
+    verdict: str
+    splits: int
+
+
+ROWS = [
+    Row("600 rows", ORDINARY, 600, 12),
+    Row("600 rows, up to 160 splits", ORDINARY, 600, 12, cap=160),
+    Row("2,000 rows", ORDINARY, 2000, 20),
+    Row("8,000 rows", ORDINARY, 8000, 10),
+    Row("200 groups", [tables.groups], 2000, 12),
+    Row("5 groups", [tables.sites], 2000, 12),
+    Row("400 times", [tables.days], 2000, 12),
+    Row("5 times", [tables.years], 2000, 12),
+    Row("Ranking, 200 queries", [tables.queries], 2000, 12),
+    Row("3 metrics, 10 segments", [tables.regions], 2000, 16),
+    Row("The same, harm in one segment", [tables.regions], 2000, 16, is_local=True),
+]
+
+
+def checks_of(row, folder):
+    for make in row.kinds:
+        for number in range(row.tables_of_each_kind):
+            trial = Trial(make, row.rows, number, folder)
+            for name, settings in (LOCAL_HARM if row.is_local else HARMLESS | HARMS).items():
+                found, loss = trial.check(settings, row.cap), trial.true_loss(settings)
+                yield Check(make.__name__, name in HARMLESS, loss, found.verdict, found.splits)
+
+
+def outcomes(checks):
+    """The number of checks, and the percentages that pass, go to review and fail."""
+    if not checks:
+        return ["0", ""]
+    found = Counter(check.verdict for check in checks)
+    counts = found["equivalent"] + found["better"], found["inconclusive"], found["worse"]
+    return [str(len(checks)), " / ".join(f"{100 * x / len(checks):.0f}" for x in counts)]
+
+
+def show(title, checks):
+    harmless = [check for check in checks if check.is_harmless]
+    harms = [x for x in checks if not x.is_harmless and x.true_loss >= REAL_LOSS]
+    splits = f"{np.mean([check.splits for check in harmless]):.0f}" if harmless else ""
+    print("|", " | ".join([title, *outcomes(harmless), splits, *outcomes(harms)]), "|", flush=True)
+
+
+def main(folder):
+    print("| Tables | Harmless | Pass / review / fail | Splits | Losses | Pass / review / fail |")
+    print("|---|---|---|---|---|---|")
+    by_row = {}
+    for row in ROWS:
+        by_row[row.title] = list(checks_of(row, folder))
+        show(row.title, by_row[row.title])
+    print("\nBy kind of table:")
+    for row in ROWS:
+        for make in row.kinds if len(row.kinds) > 1 else ():
+            checks = [x for x in by_row[row.title] if x.kind == make.__name__]
+            show(f"{row.title}, {make.__name__}", checks)
+    print("\nBy true loss, with the usual cap: the checks, and pass / review / fail")
+    usual = [x for row in ROWS if row.cap == OPTIONS.max_replicates for x in by_row[row.title]]
+    for low, high in (0.01, 0.02), (0.02, 0.03), (0.03, 0.05), (0.05, 0.1), (0.1, np.inf):
+        band = [x for x in usual if not x.is_harmless and low <= x.true_loss < high]
+        print(f"from {low:.0%}:", *outcomes(band))
+    print(f"\n{time.process_time():.0f} CPU seconds")
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))
