@@ -112,7 +112,7 @@ class Chances(BaseEstimator):
         return self
 
     def predict_proba(self, X):
-        x = np.where(X["region"] == self.muddled, 0.5 * X["x"], X["x"])
+        x = np.where(X["region"] == self.muddled, 0, X["x"])
         chance = 1 / (1 + np.exp(1 - 2 * x - self.shift))
         return np.column_stack([1 - chance, chance])
 

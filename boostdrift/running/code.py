@@ -27,6 +27,7 @@ _FITS = (
     "fitting/**/*",
     "probes/**/*",
     "running/**/*",
+    "environments/names.py",
     "worker/*",
     "pipeline/**/*",
 )

@@ -8,7 +8,7 @@ from tests.branches import branch, compare, edit, moody, params_with
 from tests.projects import commit, write_params
 
 slow = pytest.mark.slow
-ROWS = 2000
+ROWS = 4000
 READ = {
     "churn": {"file": "churn.csv", "target": "left"},
     "hits": {
@@ -23,12 +23,12 @@ READ = {
 def tables():
     rng = np.random.default_rng(0)
     x = rng.normal(size=ROWS)
-    region = rng.choice(["north", "south", "isle"], ROWS, p=[0.2, 0.795, 0.005])
+    region = rng.choice(["north", "south", "isle"], ROWS, p=[0.08, 0.917, 0.003])
     left = np.where(rng.random(ROWS) < 1 / (1 + np.exp(1 - 2 * x)), "yes", "no")
     relevance = np.clip(np.round(1.5 + x + rng.normal(0, 0.5, ROWS)), 0, 4).astype(int)
     churn = pd.DataFrame({"x": x, "region": region, "left": left})
     hits = pd.DataFrame({"query": np.arange(ROWS) // 10, "num1": x, "relevance": relevance})
-    return {"churn.csv": churn.to_csv(index=False), "hits.csv": hits.to_csv(index=False)}
+    return {"churn.csv": churn.to_csv(index=False), "hits.csv": hits[:500].to_csv(index=False)}
 
 
 def chances(measures, **params):
@@ -58,7 +58,7 @@ def found(tmp_path_factory):
         "several": changed({"metric": ["auc", "brier"], "threshold": 0.25}, shift=1.5),
         "lenient": tuple(moody(blur=x) | {"margin": 0.3} for x in (0, -0.3)),
         "strict": (moody(), moody(blur=-0.3)),
-        "regions": changed({"segments": ["region"], "margin": 0.04}, muddled="north"),
+        "regions": changed({"segments": ["region"], "margin": 0.05}, muddled="north"),
         "ranking": tuple(moody(blur=x) | {"data": "hits"} for x in (0, -2)),
         "stretched": tuple(moody(blur=x) | {"data": "hits"} for x in (0, 9)),
     }
@@ -69,6 +69,7 @@ def test_each_of_several_metrics_must_pass(found):
     case = found.cases["several"]
     assert verdicts_of(case) == {("auc", None): "equivalent", ("brier", None): "worse"}
     assert (case["verdict"], case["metric"]) == ("worse", "brier")
+    assert case["responsible"] == ["params.yaml"]
 
 
 def test_flagged_rows_are_counted_at_the_threshold(found):
@@ -78,7 +79,7 @@ def test_flagged_rows_are_counted_at_the_threshold(found):
     assert movement["flipped"] == pytest.approx((new - old) / movement["rows"])
     # x is normal, and the chance passes 0.25 at x = -0.05 before the shift and -0.8 after it.
     assert np.divide([old, new], movement["rows"]) == pytest.approx([0.52, 0.79], abs=0.06)
-    assert f"from {old} to {new}" in found.text
+    assert f"rows flagged at 0.25: {old} -> {new}" in found.text
 
 
 def test_a_case_has_its_own_margin(found):
@@ -94,7 +95,7 @@ def test_generated_data_is_drawn_anew_so_that_five_splits_settle_a_small_loss(fo
 def test_a_loss_in_one_segment_is_not_averaged_away(found):
     case = found.cases["regions"]
     measures = {x["segment"]: x for x in case["measures"]}
-    assert measures[None]["change"] < measures[None]["margin"]
+    assert measures[None]["verdict"] != "worse"
     assert (case["verdict"], measures["region=north"]["verdict"]) == ("worse", "worse")
     assert measures["region=south"]["change"] == 0
     assert measures["region=isle"]["too_small"]

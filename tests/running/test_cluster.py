@@ -2,6 +2,7 @@
 
 import socket
 import subprocess
+from contextlib import contextmanager
 from copy import deepcopy
 
 import psutil
@@ -20,17 +21,19 @@ from tests.projects import (
 )
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+pytestmark = pytest.mark.slow
+
+
+@contextmanager
+def cluster_of(count, folder):
     """The scheduler's address and the workers, which share no folder with any project."""
-    folder = tmp_path_factory.mktemp("cluster")
     common = [
         "--host=127.0.0.1",
         "--no-dashboard",
         "--dashboard-address=127.0.0.1:0",
         "--scheduler-file=file",
     ]
-    commands = [["scheduler", "--port=0"], *[["worker", "--nthreads=1", "--no-nanny"]] * 3]
+    commands = [["scheduler", "--port=0"], *[["worker", "--nthreads=1", "--no-nanny"]] * count]
     own_cache = variables(BOOSTDRIFT_CACHE=str(folder / "cache"))
     started = [subprocess.Popen(["dask", *x, *common], cwd=folder, env=own_cache) for x in commands]
     try:
@@ -40,6 +43,12 @@ def cluster(tmp_path_factory):
         for process in started:
             process.kill()
             process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with cluster_of(3, tmp_path_factory.mktemp("cluster")) as found:
+        yield found
 
 
 def on_cluster(params, address):
@@ -63,22 +72,32 @@ def test_a_killed_worker_loses_nothing_in_a_comparison(cluster, tmp_path):
         process,
         fit,
     ):
-        host = psutil.Process(fit).ppid()
-        next(worker for worker in workers if worker.pid == host).kill()
+        parents = {parent.pid for parent in psutil.Process(fit).parents()}
+        next(worker for worker in workers if worker.pid in parents).kill()
     assert process.returncode == 1
     write_params(folder, params_with(new))
     remote, local = (
         read_json(tmp_path / "remote.json")["cases"][0],
-        compare(folder, status=1)[0]["own"],
+        compare(folder, status=1).cases["own"],
     )
     assert remote["verdict"] == "worse"
     assert (remote["change"], remote["interval"]) == (local["change"], local["interval"])
 
 
+def test_one_worker_with_one_thread_is_enough(tmp_path):
+    def cases(blur):
+        search = {"method": "grid", "space": {"max_depth": [4, 6] if blur == 0 else [1, 2]}}
+        return params_with({"own": moody(blur=blur), "tree": {"search": search}})
+
+    with cluster_of(1, tmp_path) as (address, _):
+        folder = branch(tmp_path / "project", *(on_cluster(cases(x), address) for x in (0, -0.7)))
+        assert compare(folder, status=1).verdicts == {"own": "worse", "tree": "worse"}
+
+
 def test_naming_a_scheduler_changes_no_case(tmp_path):
     params = params_with({"tree": {}})
     folder = branch(tmp_path / "project", params, on_cluster(params, "tcp://127.0.0.1:1"))
-    assert compare(folder)[0]["tree"]["skipped"]
+    assert compare(folder).cases["tree"]["skipped"]
 
 
 def test_a_worker_with_other_versions_is_refused(cluster, tmp_path, other_lightgbm):

@@ -20,7 +20,8 @@ def imported_files(sources):
 @pytest.mark.parametrize("group", code.GROUPS)
 def test_a_stages_digest_covers_all_that_it_imports(group):
     sources = code.group_code(group)
-    modules = set(imported_files(sources))
+    # A stage runs under the installed libraries, so of the code on locks it needs only the names.
+    modules = {x for x in imported_files(sources) if "/environments" not in x or "names" in x}
     assert modules
     assert [m for m in modules if not {f"{m}.py", f"{m}/__init__.py"} & sources.keys()] == []
 

@@ -1,13 +1,13 @@
 """Two sides, and what differs between them."""
 
 from dataclasses import dataclass, field
-from fnmatch import fnmatch
 from functools import cached_property
-from posixpath import basename
 
 from boostdrift.comparison.sides.side import Side
 from boostdrift.environments.building import dependencies
 from boostdrift.environments.locks import Lock
+from boostdrift.support import layout
+from boostdrift.support.listing import is_excluded
 from boostdrift.support.threads import map_at_once
 from boostdrift.support.trees import changed_files
 
@@ -16,6 +16,8 @@ NOT_CODE = (
     "*requirements*", "*constraints*", "*.lock", "pylock*.toml", "pyproject.toml", "Pipfile",
     ".python-version", "boostdrift.yaml", "*.md", "*.rst",
 )  # fmt: skip
+# Where cases are declared, these are our own settings and what `dvc repro` writes.
+PIPELINE_FILES = ("/params.yaml", *(f"/{path}" for path in layout.OUTPUTS))
 SHORT_COMMIT = 12
 
 
@@ -49,8 +51,12 @@ class Sides:
 
     @cached_property
     def code_differs(self) -> bool:
-        names = map(basename, changed_files(self.old.tree, self.new.tree))
-        return any(not any(fnmatch(name, glob) for glob in NOT_CODE) for name in names)
+        globs = [*NOT_CODE, *(PIPELINE_FILES if self.new.settings.project else ())]
+        changed = changed_files(self.old.tree, self.new.tree)
+        return any(
+            path.endswith(".py") or not is_excluded(path, globs, self.new.tree.project)
+            for path in changed
+        )
 
     @property
     def has_unjudged_own_code(self) -> bool:
