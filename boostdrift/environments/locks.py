@@ -61,6 +61,7 @@ def read_lock(
         indexes=declared.indexes.on_this_machine(),
         overrides=tuple(declared.overrides),
         left_out=frozenset(map(canonicalize_name, without)),
+        left_out_pins=_pins_of(without, declared),
         files=tuple(label(path, top) for path in files),
     )
     with finding.reading(source):
@@ -74,6 +75,13 @@ def read_lock(
         return completed(lock, declared, wanted, may_move=python is not None)
     lock = replace(lock, pins=in_order(x for x in declared.pins if x.name not in lock.left_out))
     return with_added(lock, wanted, declared.optional)
+
+
+def _pins_of(packages: Collection[str], declared: Declared) -> frozenset[str]:
+    pins = [x.requirement for x in declared.pins if x.name in packages]
+    pins += [str(x) for x in declared.requirements if canonicalize_name(x.name) in packages]
+    pins += [url for url in declared.unnamed if any(name in url for name in packages)]
+    return frozenset("".join(pin.split()) for pin in pins)
 
 
 def _with_folders(lock: Lock, declared: Declared, top: Path) -> Lock:

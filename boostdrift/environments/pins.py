@@ -91,6 +91,8 @@ class Lock:
     moved: dict[str, list[str]] = field(default_factory=dict)
     overrides: tuple[str, ...] = field(default=(), repr=False)
     left_out: frozenset[str] = frozenset()
+    # How the source pins the packages that the caller left out.
+    left_out_pins: frozenset[str] = field(default=frozenset(), repr=False)
     # The files that were read, relative to the repository's top.
     files: tuple[str, ...] = field(default=(), repr=False)
 

@@ -61,7 +61,7 @@ def refuse_unjudged_bumps(
         if before == after:
             continue
         shown = label(new_top / file, new_project.resolve())
-        every = list(_bumps(before, after))
+        every = list(_bumps(before, after, may_fork=file in used))
         bumps = [bump for bump in every if bump.name in unmoved]
         if file in used:
             changed += _behind_markers(bumps, shown, new_lock)
@@ -137,13 +137,14 @@ def _text(path: Path) -> str:
     return content.decode("utf-16" if wide else "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
-def _bumps(before: str, after: str) -> Iterator[Bump]:
+def _bumps(before: str, after: str, may_fork: bool) -> Iterator[Bump]:
+    """With `may_fork`, the old version may stay for some Pythons beside the new one."""
     was, now = _versions(before), _versions(after)
     for name in sorted(was.keys() & now.keys()):
         gone, come = was[name].keys() - now[name].keys(), now[name].keys() - was[name].keys()
-        if gone and come:
+        if come and (gone or may_fork):
             new = max([x for x in come if not now[name][x]] or come, key=Version)
-            yield Bump(name, max(gone, key=Version), new, is_floor=now[name][new])
+            yield Bump(name, max(gone or was[name], key=Version), new, is_floor=now[name][new])
 
 
 def _versions(text: str) -> dict[str, dict[str, bool]]:

@@ -5,7 +5,17 @@ import shutil
 
 import pytest
 
-from tests.branches import branch, compare, edit, moody, params_with, refusal, repository
+from tests.branches import (
+    FEWEST_PACKAGES,
+    branch,
+    compare,
+    edit,
+    moody,
+    params_with,
+    pins_of,
+    refusal,
+    repository,
+)
 from tests.projects import commit, run, write_params
 
 slow = pytest.mark.slow
@@ -68,6 +78,16 @@ def test_a_project_that_moves_to_another_folder_is_judged_against_its_old_settin
 def test_old_settings_that_cannot_be_read_are_not_taken_for_the_new_ones(tmp_path):
     folder = branch(tmp_path / "project", tree(5), tree(1), {"params.yaml": "experiments: [\n"})
     assert "params.yaml at main" in refusal(folder, "compare", "main")
+
+
+@slow
+def test_a_bump_of_boostdrift_itself_goes_to_review(tmp_path):
+    pins = {"requirements.txt": f"{pins_of(*FEWEST_PACKAGES)}boostdrift==0.1.0\n"}
+    folder = branch(tmp_path / "project", tree(5), files=pins)
+    edit(folder / "requirements.txt", "boostdrift==0.1.0", "boostdrift==0.2.0")
+    found = compare(folder, status=1)
+    assert found.document["decision"] == "review"
+    assert "differ in boostdrift itself" in found.text
 
 
 @slow

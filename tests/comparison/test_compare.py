@@ -4,6 +4,7 @@ from copy import deepcopy
 
 import pytest
 
+from boostdrift.support.files import cache_folder
 from tests.branches import branch, compare, moody, params_with, refusal
 from tests.processes import interrupt_when_fitting
 from tests.projects import commit, contents, write_params
@@ -117,10 +118,12 @@ def test_fits_are_spent_only_where_something_moved(eventful):
 
 def test_a_narrowed_check_says_so_and_reuses_the_fits(eventful, tmp_path):
     (tmp_path / "link.md").symlink_to(tmp_path / "kept.md")
+    fits = cache_folder("fits")
+    kept = {x.stat().st_ino for x in fits.iterdir()}
     again = compare(eventful.folder, "--only=main/better", f"--md={tmp_path / 'link.md'}")
     assert [x["change"] for x in again.cases.values()] == [eventful.cases["better"]["change"]]
     assert "Narrowed by --only to main/better." in again.headline
-    assert "Fitting" not in again.text
+    assert {x.stat().st_ino for x in fits.iterdir()} == kept
     assert "PASS" in (tmp_path / "kept.md").read_text()
 
 

@@ -116,13 +116,19 @@ def test_no_cached_fit_outlives_a_file_that_the_estimator_reads(tmp_path):
     folder, outside = branch(tmp_path / "project", OWN), tmp_path / "shrink"
     edit(folder / "estimators.py", "SHRINK = 1.0", f"SHRINK = float(open('{outside}').read())")
     commit(folder)
-    write_params(folder, params_with({"own": moody(blur=-0.5)}))
-    # Half of predictions that are twice too large is a gain.
-    for shrink, verdict, status in (("2.0", "better", 0), ("1.0", "worse", 1)):
+    (marks := tmp_path / "marks").mkdir()
+    write_params(folder, params_with({"own": moody(blur=-0.5, marks=str(marks))}))
+
+    def fits_to_find(verdict, shrink, status):
         outside.write_text(shrink)
-        found = compare(folder, "HEAD", "--only=main/*", status=status)
-        assert (found.verdicts, "Refitting" in found.text) == ({"own": verdict}, True)
-    assert "Refitting" not in compare(folder, "HEAD", "--only=main/*", status=1).text
+        before = len(list(marks.iterdir()))
+        assert compare(folder, "HEAD", "--only=main/*", status=status).verdicts == {"own": verdict}
+        return len(list(marks.iterdir())) - before
+
+    # Half of predictions that are twice too large is a gain.
+    assert fits_to_find("better", "2.0", 0) > 5
+    assert fits_to_find("worse", "1.0", 1) > 5
+    assert fits_to_find("worse", "1.0", 1) < 5
 
 
 @slow

@@ -20,7 +20,6 @@ from tests.projects import (
     write_params,
 )
 
-
 pytestmark = pytest.mark.slow
 
 

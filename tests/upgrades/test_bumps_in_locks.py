@@ -1,5 +1,7 @@
 """A real bump in each kind of lock, as its own tool writes it."""
 
+import sys
+
 import pytest
 
 from tests.branches import (
@@ -62,15 +64,18 @@ def test_a_bump_of_a_caret_range_is_judged(tmp_path):
 
 
 def test_a_bump_behind_a_marker_is_judged_on_its_python_and_refused_on_another(tmp_path):
+    other = "3.13" if sys.version_info[:2] == (3, 12) else "3.12"
+
     def lock(folder, version):
         (folder / "requirements.txt").write_text(
-            f"{OTHERS}pandas=={OLD} ; python_version < '3.12'\n"
-            f"pandas=={version} ; python_version >= '3.12'\n"
+            f"{OTHERS}pandas=={OLD} ; python_version != '{other}'\n"
+            f"pandas=={version} ; python_version == '{other}'\n"
         )
 
     folder = locked(tmp_path, lock)
-    assert "pandas" in refusal(folder, "compare", "HEAD", "--python=3.11")
-    assert_pandas_is_blamed(compare(folder, "HEAD", "--python=3.12", status=1), "requirements.txt")
+    assert f"moves pandas from {OLD} to {NEW} only for" in refusal(folder, "compare", "HEAD")
+    found = compare(folder, "HEAD", f"--python={other}", status=1)
+    assert_pandas_is_blamed(found, "requirements.txt")
 
 
 def test_a_change_of_python_is_judged(tmp_path):

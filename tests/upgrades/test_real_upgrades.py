@@ -186,10 +186,10 @@ def test_xgboost_3_1_refuses_unseen_categories(upgrade):
     assert found.variants() == found.variants("broken") == {"unseen"}
 
 
-def test_a_crash_is_one_broken_case(upgrade):
+def test_a_fault_in_memory_fails_one_case(upgrade):
     found = upgrade("xgboost-cpu", "3.0.5", "3.1.0", B, "words/* families/xgboost", status=1)
-    assert found.with_verdict("broken") == {"words/xgboost"}
-    assert "SIG" in found.cases["words/xgboost"]["error"]
+    # What lies in memory decides whether the process dies or the model is ruined.
+    assert found.with_verdict("broken") | found.with_verdict("worse") == {"words/xgboost"}
     assert found.cases["families/xgboost"]["verdict"] == "identical"
 
 

@@ -63,7 +63,7 @@ def first_looks(sides: Sides, session: Session) -> Observed:
     cases = declared.first_look(chosen, session.runner)
     cases += [Observation(CaseEvidence(x, Runs("ran", "absent"), doubts=())) for x in removed]
     if every and sides.has_unjudged_own_code:
-        detail = "The sides' copies of boostdrift differ, and one cannot serve as a worker."
+        detail = "The sides differ in boostdrift itself, and only one copy of it fitted the cases."
         cases.append(Observation(CaseEvidence(OWN_CODE, doubts=(Doubt("not-compared", detail),))))
     ran = [observe_command(x, sides, session.command_runs, session.runner) for x in commands]
     models = [x for command in ran for x in command.cases if request.selects(x.evidence.id)]

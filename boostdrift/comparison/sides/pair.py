@@ -7,6 +7,7 @@ from boostdrift.comparison.sides.side import Side
 from boostdrift.environments.building import dependencies
 from boostdrift.environments.locks import Lock
 from boostdrift.support import layout
+from boostdrift.support.files import PACKAGE
 from boostdrift.support.listing import is_excluded
 from boostdrift.support.threads import map_at_once
 from boostdrift.support.trees import changed_files
@@ -60,10 +61,14 @@ class Sides:
 
     @property
     def has_unjudged_own_code(self) -> bool:
-        """Whether the project is boostdrift itself, with a change that its fits would not run."""
-        return self.old.own_code != self.new.own_code and not all(
-            side.runs_own_package for side in self.both
-        )
+        """Whether the sides have different copies of boostdrift, and their fits would not run both.
+
+        A team's cases are fitted by the copy that makes the check, whichever its locks name.
+        """
+        if self.old.own_code != self.new.own_code:
+            return not all(side.runs_own_package for side in self.both)
+        old, new = (x.lock.left_out_pins or x.lock.versions.get(PACKAGE.name) for x in self.both)
+        return bool(old and new) and old != new
 
     def prepare(self) -> None:
         """Builds both environments at once, where they have not been built before."""
