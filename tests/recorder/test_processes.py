@@ -45,7 +45,7 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
 with ThreadPoolExecutor(2) as pool:
     list(pool.map(fit, *raced(Lasso)))
 Parallel(2)(delayed(fit)(*arguments) for arguments in zip(*raced(Ridge)))
-GridSearchCV(DecisionTreeRegressor(), {"max_depth": [1, 2, -1]}, cv=2, n_jobs=2).fit(X, y)
+GridSearchCV(DecisionTreeRegressor(), {"max_depth": [2, 1, -1]}, cv=2, n_jobs=2).fit(X, y)
 cross_val_score(LinearRegression(), X, y, cv=3, n_jobs=2)
 RandomForestRegressor(4, n_jobs=2).fit(X, y)
 KMeans(2, n_init=1).fit(X)
