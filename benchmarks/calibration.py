@@ -50,8 +50,8 @@ ROWS = [
     Row("400 times", [tables.days], 2000, 12),
     Row("5 times", [tables.years], 2000, 12),
     Row("Ranking, 200 queries", [tables.queries], 2000, 12),
-    Row("3 metrics, 10 segments", [tables.regions], 2000, 16),
-    Row("The same, harm in one segment", [tables.regions], 2000, 16, is_local=True),
+    Row("3 metrics, 10 segments", [tables.regions], 2000, 24),
+    Row("The same, harm in one segment", [tables.regions], 2000, 24, is_local=True),
 ]
 
 

@@ -82,8 +82,8 @@ def _weigh(
         else:
             share = measure.rows / judged_rows
             finding = _finding(measure, found, limit, alarm_risk * share)
-            is_large = measure.rows >= LARGE_SEGMENT_SHARE * all_rows
-            blocks = _unsettled_segment_blocks(found, limit, share, is_large, is_last)
+            size = min(measure.rows / (LARGE_SEGMENT_SHARE * max(all_rows, measure.rows)), 1)
+            blocks = _unsettled_segment_blocks(found, limit, share, size, is_last)
             is_excused = finding.verdict == "inconclusive" and not blocks
         weighed.append((replace(finding, too_small=is_excused), found))
     deciding, found = min((x for x in weighed if _can_decide(x[0])), key=_precedence)
@@ -127,17 +127,21 @@ def _finding(
 
 
 def _unsettled_segment_blocks(
-    found: Estimate, margin: float, share: float, is_large: bool, is_last: bool
+    found: Estimate, margin: float, share: float, size: float, is_last: bool
 ) -> bool:
-    """If every unsettled segment blocked, a table with many could hardly ever pass."""
+    """If every unsettled segment blocked, a table with many could hardly ever pass.
+
+    `share` is its share of the risk. `size` is 1 for a large segment, and in proportion below that.
+    """
     if not found.is_complete:
         return True
     if not is_last:
         # So far doubt costs only more fits.
-        return is_large or found.loss > margin
+        return size == 1 or found.loss > margin
     reach = found.reach(SEGMENT_REVIEW_RISK * share)
     stands_out = found.loss > reach or not isfinite(reach)
-    return found.loss > margin and (stands_out or (is_large and found.loss >= 2 * margin))
+    # As segments shrink, this limit grows faster than their noise, so many add little risk.
+    return found.loss >= 2 * margin / size or (found.loss > margin and stands_out)
 
 
 def _can_decide(finding: MeasureFinding) -> bool:

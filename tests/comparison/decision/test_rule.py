@@ -171,8 +171,10 @@ def test_every_metric_must_pass(change, spread, verdict):
     ("rows", "change", "spread", "verdict", "too_small"),
     [
         (100, 0.2, 0.05, "worse", False),
-        (100, 0.2, 0.55, "inconclusive", False),
+        (10, 0.2, 0.55, "inconclusive", False),
         (500, 0.03, 0.2, "inconclusive", False),
+        (100, 0.05, 0.4, "inconclusive", False),
+        (50, 0.05, 0.4, "equivalent", True),
         (10, 0.03, 0.2, "equivalent", True),
         (0, 0.5, 0.001, "equivalent", True),
         (500, -0.2, 0.001, "equivalent", False),
