@@ -13,6 +13,7 @@ from boostdrift.support.cache import in_use
 from boostdrift.support.errors import UserError
 from boostdrift.support.progress import progress_bar, say
 from boostdrift.support.scratch import scratch_folder
+from boostdrift.worker.failures import MACHINE_TROUBLE
 
 # Below this, OpenBLAS cannot load, and tries again for ever.
 LEAST_ADDRESS_SPACE = 2 * 2**30
@@ -76,6 +77,10 @@ def _without_a_verdict_on_error() -> Iterator[None]:
     except MemoryError:
         raise UserError("boostdrift ran out of memory, so there is no verdict.") from None
     except Exception as error:
+        if MACHINE_TROUBLE.search(str(error)):
+            raise UserError(
+                f"this machine is at a limit, so there is no verdict: {error}"
+            ) from None
         # Python would exit with 1, which says that the upgrade is bad.
         say(traceback.format_exc())
         raise UserError(f"boostdrift itself failed, so there is no verdict: {error!r}") from None

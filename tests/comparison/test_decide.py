@@ -124,6 +124,12 @@ def test_a_saved_models_decision(direction, form, origin, runs, deployed, decisi
     assert decide(evidence([case()], saved=[saved]), gate()).decision == decision
 
 
+@pytest.mark.parametrize(("runs", "decision"), [(BROKEN, "pass"), (MOVED, "fail")])
+def test_a_saved_feature_that_no_case_uses_blocks_only_if_it_goes_wrong_silently(runs, decision):
+    saved = SavedEvidence("saved/m", "forward", "native", "copy", runs, is_unused=True)
+    assert decide(evidence([case()], saved=[saved]), gate()).decision == decision
+
+
 def test_a_review_blocks_unless_both_sides_say_otherwise():
     unsure = evidence([case(FIXED)])
     assert not decide(unsure, gate(fail_on=["worse", "broken"])).passed

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.branches import branch, compare, edit, moody, params_with
+from boostdrift.cli.checks import LEAST_ADDRESS_SPACE
+from tests.branches import FEWEST_PACKAGES, branch, compare, edit, moody, params_with, pins_of
 from tests.projects import run
 
 slow = pytest.mark.slow
@@ -24,8 +25,6 @@ def test_too_little_address_space_is_refused(tmp_path):
 
 @slow
 def test_the_least_address_space_that_is_allowed_is_enough(tmp_path):
-    from boostdrift.cli.checks import LEAST_ADDRESS_SPACE
-
     folder = branch(tmp_path / "project", *WORSE)
     assert "FAIL" in under_limit(folder, f"-v {LEAST_ADDRESS_SPACE // 1024}", status=1)
 
@@ -36,7 +35,7 @@ def test_a_damaged_environment_and_damaged_fits_are_made_again(tmp_path):
     first = compare(folder, status=1, BOOSTDRIFT_CACHE=str(cache))
     # The file is a link into uv's cache, so it is removed and not edited.
     next(cache.glob("environments/*/venv/lib/*/site-packages/sklearn/tree/__init__.py")).unlink()
-    fits = sorted(cache.glob("fits/*.npz"))
+    fits = sorted(cache.glob("fits/**/*.npz"))
     assert len(fits) > 10
     for number, path in enumerate(fits):
         whole = path.read_bytes()
@@ -69,13 +68,16 @@ def test_a_full_disk_while_a_model_is_saved_gives_no_verdict_and_is_not_cached(t
     assert {x["verdict"] for x in saved} == {"identical"}
 
 
-@slow
+@pytest.mark.upgrades
+@pytest.mark.quick
 def test_a_temporary_folder_that_takes_no_model_gives_no_verdict_and_is_not_cached(tmp_path):
-    params = params_with({"own": {"model": "estimators:pipeline", "params": {"trees": 5}}})
-    folder = branch(tmp_path / "project", params)
-    edit(folder / "estimators.py", "(trees, max_depth=3)", "(trees * 10)")
-    arguments = ("--only=saved/*", f"--json={tmp_path / 'r.json'}")
-    run(folder, "boostdrift", "compare", *arguments)
-    assert "File too large" in under_limit(folder, "-f 2000", *arguments)
-    assert not (tmp_path / "r.json").exists()
-    assert compare(folder, "--only=saved/*").document["saved_models"]
+    settings = {"n_estimators": 10, "num_leaves": 900, "min_child_samples": 1, "min_data_in_bin": 1}
+    pins = {"requirements.txt": f"{pins_of(*FEWEST_PACKAGES)}lightgbm==4.6.0\n"}
+    folder = branch(tmp_path / "p", params_with({"lightgbm": {"params": settings}}), files=pins)
+    edit(folder / "requirements.txt", "4.6.0", "4.7.0")
+    report = tmp_path / "report.json"
+    run(folder, "boostdrift", "compare", "--only=main/*", f"--json={report}")
+    # The table fits under this limit on a file's size, and the model's file does not.
+    assert "File too large" in under_limit(folder, "-f 300", f"--json={report}")
+    assert not report.exists()
+    assert [x["verdict"] for x in compare(folder).document["saved_models"]] == ["identical"] * 4

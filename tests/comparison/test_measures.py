@@ -168,7 +168,8 @@ def test_a_search_whose_settings_or_scoring_change_is_judged_by_its_own_winner(t
 
     old, new = params([0, -0.7], "rmse"), params([-0.7, -0.9], "mae")
     folder = branch(tmp_path / "project", old, new)
-    edit(folder / "estimators.py", "abs(y_true - y_pred))", "abs(0.3 * y_true - y_pred))")
+    overshoots = "abs(y_true - y_pred) * (1 + 99 * (abs(y_pred) > abs(y_true)))"
+    edit(folder / "estimators.py", "abs(y_true - y_pred)", overshoots)
     found = compare(folder, "--only=main/*", status=1)
     assert found.verdicts == {
         "space": "worse", "code": "worse", "scoring": "identical", "same": "identical",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.branches import edit, params_with, repository
+from tests.branches import edit, moody, params_with, repository
 from tests.projects import read_json, run
 
 pytestmark = pytest.mark.slow
@@ -11,12 +11,15 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize("method", ["grid", "optuna"])
 def test_trials_are_run_again_once_the_teams_code_has_changed(tmp_path, method):
     search = {"method": method, "trials": 6, "space": {"blur": [0, 1]}}
-    case = {"model": "estimators:Moody", "when": "tune", "search": search}
+    (marks := tmp_path / "marks").mkdir()
+    case = moody(marks=str(marks)) | {"when": "tune", "search": search}
     folder = repository(tmp_path / "project", params_with({"own": case}))
 
     def tune():
-        text = run(folder, "boostdrift", "tune")
-        return read_json(folder / "tuned/main/own.json")["params"]["blur"], "main/own: 1/1" in text
+        before = set(marks.iterdir())
+        run(folder, "boostdrift", "tune")
+        has_fitted = set(marks.iterdir()) != before
+        return read_json(folder / "tuned/main/own.json")["params"]["blur"], has_fitted
 
     assert tune() == (0, True)
     assert tune() == (0, False)

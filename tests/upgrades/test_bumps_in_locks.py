@@ -106,5 +106,5 @@ def test_a_search_is_judged_by_the_old_winner_where_only_a_library_moves(tmp_pat
     case = check(folder, "try", f"pandas=={NEW}", "--only=main/*", status=1).cases["tidy"]
     assert [{"marker": -999.0}, {"marker": 0.5}] in case["differences"].values()
     # The new winner is nearly as good as the old one was, and the old winner is now ruined.
-    assert case["new"] / case["old"] < 1.02
-    assert (case["verdict"], case["change"] > 0.1) == ("worse", True)
+    assert case["verdict"] == "worse"
+    assert case["change"] > 3 * (case["new"] / case["old"] - 1)

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from platformdirs import user_cache_path
 
-from tests.branches import FEWEST_PACKAGES, pins_of
+from tests.branches import FEWEST_PACKAGES, edit, pins_of
 from tests.projects import CHECKOUT, read_json, run
 
 pytestmark = pytest.mark.upgrades
@@ -223,12 +223,18 @@ def test_scikit_learn_1_6_1_orders_ties_in_another_way(upgrade):
     assert {probe["traits"]["feature"] for probe in found.probes("changed")} == {"tied values"}
 
 
-@pytest.mark.parametrize(
-    ("package", "old", "new", "pins"),
-    [("xgboost", "3.1.3", "3.2.0", B), ("catboost", "1.2", "1.2.10", A)],
-)
-def test_saved_models_predict_the_same(upgrade, package, old, new, pins):
-    assert upgrade(package, old, new, pins, "saved/*").saved("forward") == {"identical"}
+def test_saved_models_of_catboost_predict_the_same(upgrade):
+    assert upgrade("catboost", "1.2", "1.2.10", A, "saved/*").saved("forward") == {"identical"}
+
+
+def test_a_saved_feature_that_no_longer_loads_blocks_only_a_team_that_uses_it(upgrade, project):
+    only = "saved/xgboost/savanna/* saved/*/multi_strategy=*/native"
+    found = upgrade("xgboost", "3.1.3", "3.2.0", B, only)
+    assert found.saved("forward") == {"identical", "broken"}
+    assert "multi_output_tree" in found.text
+    edit(project / "params.yaml", "subsample: 0.8,", "multi_strategy: multi_output_tree,")
+    failing = upgrade("xgboost", "3.1.3", "3.2.0", B, only, status=1).document["failing"]
+    assert {name.split("/")[2] for name in failing} == {"savanna", "vector-leaves"}
 
 
 @pytest.mark.parametrize(
@@ -239,9 +245,10 @@ def test_saved_models_predict_the_same(upgrade, package, old, new, pins):
         ("catboost", "1.2.9", "1.2.10", B),
     ],
 )
-def test_nothing_to_report(upgrade, package, old, new, pins):
+def test_a_quiet_release_moves_no_case(upgrade, package, old, new, pins):
     found = upgrade(package, old, new, pins, "probes/* families/* levels/* savanna/* words/*")
-    assert found.probes() == []
+    # LightGBM 4.5.0 ignores `bagging_by_query`, which 4.6.0 added.
+    assert found.variants() == ({"bagging by query"} if package == "lightgbm" else set())
     assert found.with_verdict("identical") == found.cases.keys()
 
 

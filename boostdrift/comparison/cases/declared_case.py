@@ -134,7 +134,7 @@ class DeclaredCase(PairedCase):
         with self._tables.guard:
             return self.table.truth
 
-    @property
+    @cached_property
     def summary(self) -> ModelSummary:
         case, table = self.declared[1], self.table
         given = {

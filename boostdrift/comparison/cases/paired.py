@@ -10,6 +10,8 @@ from boostdrift.comparison.cases.scoring import Scoring
 from boostdrift.comparison.sides.side import Side
 from boostdrift.data.folds import Folds
 from boostdrift.fitting.messages import Fit
+from boostdrift.probes.bank import Probe
+from boostdrift.probes.usage import is_used
 from boostdrift.running.calls import Call
 from boostdrift.support.archive import Array
 from boostdrift.tasks.kinds import Task
@@ -42,6 +44,9 @@ class ModelSummary:
     # A declared case's `model`, and what its fit is given beside its rows.
     model: str | None = None
     fitted_with: tuple[str, ...] = ()
+
+    def uses(self, probe: Probe) -> bool:
+        return is_used(probe, self.library, self.params, self.task, self.model, self.fitted_with)
 
 
 class PairedCase(ABC):

@@ -175,6 +175,8 @@ def _saved_concerns(saved: SavedEvidence, verdict: Verdict) -> Iterator[Concern]
         yield Concern(saved.id, "review", "retrain")
     elif verdict == "changed":
         yield Concern(saved.id, "fail", "saved-changed")
+    elif saved.is_unused:
+        return  # An error cannot go unnoticed, and the team has no such model to be stopped by it.
     elif (saved.origin, saved.format) != ("copy", "pickle"):
         # No library promises that its pickles outlive a release, and a copy is not in use.
         yield Concern(saved.id, "fail", "saved-broken")

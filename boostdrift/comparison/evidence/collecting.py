@@ -111,7 +111,7 @@ def _small_models(
 
     probes = probes_at_stake(sides) if observed.declared else []
     models = [
-        saved_copies.copy_of_probe(probe, session.probe_tables)
+        saved_copies.copy_of_probe(probe, session.probe_tables, observed.declared)
         for probe in probes
         if probe.saved and is_asked_for(probe.recipe.model, saved_copies.probe_name(probe))
     ]

@@ -47,6 +47,7 @@ class SmallModel:
     table: Path
     task: Task
     truth: Truth
+    is_unused: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,10 +105,13 @@ def probe_name(probe: Probe) -> str:
     return probe.id.split("/", 2)[2]
 
 
-def copy_of_probe(probe: Probe, tables: ProbeTables) -> SmallModel:
+def copy_of_probe(probe: Probe, tables: ProbeTables, cases: list[DeclaredCase]) -> SmallModel:
     job, table = probe.job(), make(probe.table)
     truth = table.truth.take(job.sample.test)
-    return SmallModel(probe_name(probe), job, tables.path(probe.table), table.schema.task, truth)
+    alike = (x for x in cases if adapter_for(x.declared[1].model).library == probe.library)
+    is_unused = not any(case.summary.uses(probe) for case in alike)
+    path = tables.path(probe.table)
+    return SmallModel(probe_name(probe), job, path, table.schema.task, truth, is_unused)
 
 
 def copy_of_case(case: DeclaredCase) -> SmallModel:
@@ -201,7 +205,7 @@ def _observation(
 
     name = _id(model.job.recipe.model, model.name, form)
     return SavedObservation(
-        SavedEvidence(name, transfer.direction, form, "copy", runs),
+        SavedEvidence(name, transfer.direction, form, "copy", runs, is_unused=model.is_unused),
         message_of(abroad) or message_of(home),
         metric=metric.name,
         scores=(score(home), score(abroad)),

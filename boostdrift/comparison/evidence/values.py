@@ -83,6 +83,8 @@ class SavedEvidence:
     runs: Runs = field(default_factory=Runs)
     # Whether the settings list it under `deployed`.
     is_deployed: bool = False
+    # True for the model of a probe whose feature none of the cases uses.
+    is_unused: bool = False
 
     @property
     def key(self) -> str:

@@ -12,7 +12,6 @@ from boostdrift.comparison.explanation.causes import differing_settings, find_ca
 from boostdrift.comparison.findings import Cause, ProbeFinding, Verdict
 from boostdrift.comparison.sides.side import Side
 from boostdrift.fitting.messages import Fit
-from boostdrift.probes.usage import is_used
 from boostdrift.running.runner import Runner
 
 
@@ -37,9 +36,7 @@ def probe_finding(
         old_error=message_of(old),
         cause=cause,
         params=probe.recipe.params,
-        used=any(
-            is_used(probe, x.library, x.params, x.task, x.model, x.fitted_with) for x in models
-        ),
+        used=any(model.uses(probe) for model in models),
     )
 
 
