@@ -29,7 +29,7 @@ class Moody(RegressorMixin, BaseEstimator):
     def fit(self, X, y):
         print("a library that prints")
         if self.marks:
-            Path(self.marks, str(os.getpid())).touch()
+            Path(self.marks, str(os.getpid())).write_text(str(X["num1"].max()))
             while Path(self.marks, "hold").exists():
                 time.sleep(0.02)
         if self.mood == "raises":

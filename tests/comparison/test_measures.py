@@ -8,7 +8,7 @@ from tests.branches import branch, compare, edit, moody, params_with
 from tests.projects import commit, write_params
 
 slow = pytest.mark.slow
-ROWS = 4000
+ROWS = 10_000
 READ = {
     "churn": {"file": "churn.csv", "target": "left"},
     "hits": {
@@ -23,7 +23,7 @@ READ = {
 def tables():
     rng = np.random.default_rng(0)
     x = rng.normal(size=ROWS)
-    region = rng.choice(["north", "south", "isle"], ROWS, p=[0.08, 0.917, 0.003])
+    region = rng.choice(["north", "south", "isle"], ROWS, p=[0.04, 0.959, 0.001])
     left = np.where(rng.random(ROWS) < 1 / (1 + np.exp(1 - 2 * x)), "yes", "no")
     relevance = np.clip(np.round(1.5 + x + rng.normal(0, 0.5, ROWS)), 0, 4).astype(int)
     churn = pd.DataFrame({"x": x, "region": region, "left": left})
@@ -54,15 +54,19 @@ def verdicts_of(case):
 
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("measures")
+    (marks := folder / "marks").mkdir()
     pairs = {
         "several": changed({"metric": ["auc", "brier"], "threshold": 0.25}, shift=1.5),
         "lenient": tuple(moody(blur=x) | {"margin": 0.3} for x in (0, -0.3)),
-        "strict": (moody(), moody(blur=-0.3)),
+        "strict": (moody(), moody(blur=-0.3, marks=str(marks))),
         "regions": changed({"segments": ["region"], "margin": 0.05}, muddled="north"),
         "ranking": tuple(moody(blur=x) | {"data": "hits"} for x in (0, -2)),
         "stretched": tuple(moody(blur=x) | {"data": "hits"} for x in (0, 9)),
     }
-    return judged(tmp_path_factory.mktemp("measures"), pairs)
+    found = judged(folder, pairs)
+    found.largest_values = {path.read_text() for path in marks.iterdir()}
+    return found
 
 
 def test_each_of_several_metrics_must_pass(found):
@@ -88,14 +92,16 @@ def test_a_case_has_its_own_margin(found):
 
 def test_generated_data_is_drawn_anew_so_that_five_splits_settle_a_small_loss(found):
     case = found.cases["strict"]
-    assert case["replicates"] == 5
+    # The training parts of one table would share its largest value, or else the next.
+    assert (case["replicates"], len(found.largest_values)) == (5, 6)
     assert 0.01 < case["interval"][0] < case["interval"][1] < 0.1
 
 
 def test_a_loss_in_one_segment_is_not_averaged_away(found):
     case = found.cases["regions"]
     measures = {x["segment"]: x for x in case["measures"]}
-    assert measures[None]["verdict"] != "worse"
+    # In the population the loss is 54% in the north, and so about 2% over all rows.
+    assert measures[None]["change"] < measures[None]["margin"]
     assert (case["verdict"], measures["region=north"]["verdict"]) == ("worse", "worse")
     assert measures["region=south"]["change"] == 0
     assert measures["region=isle"]["too_small"]

@@ -89,6 +89,20 @@ def test_a_model_that_only_the_old_side_can_save_fails_the_gate(tmp_path):
 
 
 @slow
+def test_a_crash_in_loading_a_model_is_not_hidden_by_a_second_try(tmp_path):
+    folder = branch(tmp_path / "project", OWN)
+    with (folder / "estimators.py").open("a") as source:
+        source.write(
+            "def load(self, state):\n"
+            "    _is_first_try() and os.abort()\n"
+            "    vars(self).update(state)\n"
+            "Moody.__setstate__ = load\n"
+        )
+    found = compare(folder, "--only=saved/*", FIRST_TRY=str(tmp_path / "tried"))
+    assert [x["verdict"] for x in found.document["saved_models"]] == ["broken", "identical"]
+
+
+@slow
 def test_a_wheel_that_is_replaced_under_the_same_name_is_judged(tmp_path):
     params = params_with({"own": {"model": "team:Moody", "requirements": ["team"]}})
     folder = branch(tmp_path / "project", params)

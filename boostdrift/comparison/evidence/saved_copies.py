@@ -158,7 +158,12 @@ def _transfer(transfers: list[Transfer], runner: Runner) -> list[Transferred]:
         for transfer, fit in zip(transfers, fits, strict=True)
         for suffix in (fit.files if isinstance(fit, Fit) else ())
     ]
-    abroad = runner.run("Loading models", [x.load(x.loader, fit, end) for x, fit, end in files])
+    loads = [x.load(x.loader, fit, end) for x, fit, end in files]
+    # A file that crashes the library only now and then is no more usable than one that always does.
+    abroad = [
+        Failure(crash, "crash") if (crash := runner.crash_of(call)) else outcome
+        for call, outcome in zip(loads, runner.run("Loading models", loads), strict=True)
+    ]
     # What a format loses on any release is not the upgrade's doing, so a file that seems to differ
     # is also loaded where it was saved.
     doubtful = [
