@@ -40,8 +40,13 @@ def this_platform() -> str:
         name += "-musl"
     if _features() and not fixed_dispatch():
         # Nothing holds these processors to the same instructions, so each kind gets its own name.
-        name += f"-{text_digest(sorted(_features()))[:6]}"
+        name += f"-{processor_digest()[:6]}"
     return name
+
+
+def processor_digest() -> str:
+    """Where the system does not list a processor's features, the machine's name stands for them."""
+    return text_digest(sorted(_features()) or platform.node())
 
 
 @cache

@@ -15,7 +15,7 @@ from boostdrift.running.folders import ScratchCopies
 from boostdrift.running.machine import usable_cores
 from boostdrift.support.files import PACKAGE, text_digest
 from boostdrift.support.listing import parents
-from boostdrift.support.processor import fixed_dispatch
+from boostdrift.support.processor import processor_digest
 from boostdrift.support.trees import Tree
 
 
@@ -80,8 +80,8 @@ class Side:
 
     @cached_property
     def platform(self) -> list[object]:
-        """Fits from another machine, or with other instructions, would pass for drift."""
-        return [self.lock.python, platform.node(), fixed_dispatch()]
+        """Fits from another kind of machine would pass for drift."""
+        return [self.lock.python, platform.libc_ver(), processor_digest()]
 
     @cached_property
     def fingerprint(self) -> str:
