@@ -203,7 +203,6 @@ run:
 
 compare:
   margin: 0.01
-  max_replicates: 40
   fail_on: [worse, broken, not-comparable]
 
 # What two tutorials on gradient boosting printed, to set beside the results.

@@ -27,7 +27,8 @@ class Row:
     kinds: list
     rows: int
     tables_of_each_kind: int
-    cap: int = OPTIONS.max_replicates
+    # None stands for the default.
+    cap: int | None = None
     is_local: bool = False
 
 
@@ -42,7 +43,7 @@ class Check:
 
 ROWS = [
     Row("600 rows", ORDINARY, 600, 12),
-    Row("600 rows, up to 160 splits", ORDINARY, 600, 12, cap=160),
+    Row("600 rows, stopped at 40 splits", ORDINARY, 600, 12, cap=40),
     Row("2,000 rows", ORDINARY, 2000, 20),
     Row("8,000 rows", ORDINARY, 8000, 10),
     Row("200 groups", [tables.groups], 2000, 12),
@@ -60,7 +61,10 @@ def checks_of(row, folder):
         for number in range(row.tables_of_each_kind):
             trial = Trial(make, row.rows, number, folder)
             for name, settings in (LOCAL_HARM if row.is_local else HARMLESS | HARMS).items():
-                found, loss = trial.check(settings, row.cap), trial.true_loss(settings)
+                found, loss = (
+                    trial.check(settings, row.cap or OPTIONS.most_splits(row.rows)),
+                    trial.true_loss(settings),
+                )
                 yield Check(make.__name__, name in HARMLESS, loss, found.verdict, found.splits)
 
 
@@ -93,7 +97,7 @@ def main(folder):
             checks = [x for x in by_row[row.title] if x.kind == make.__name__]
             show(f"{row.title}, {make.__name__}", checks)
     print("\nBy true loss, with the usual cap: the checks, and pass / review / fail")
-    usual = [x for row in ROWS if row.cap == OPTIONS.max_replicates for x in by_row[row.title]]
+    usual = [x for row in ROWS if row.cap is None for x in by_row[row.title]]
     for low, high in (0.01, 0.02), (0.02, 0.03), (0.03, 0.05), (0.05, 0.1), (0.1, np.inf):
         band = [x for x in usual if not x.is_harmless and low <= x.true_loss < high]
         print(f"from {low:.0%}:", *outcomes(band))

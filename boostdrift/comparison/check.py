@@ -1,12 +1,11 @@
 """A whole check, from two sides to findings."""
 
-from boostdrift.comparison.cases.paired import PairedCase
 from boostdrift.comparison.decision.decide import Ruling, count_moved, decide
 from boostdrift.comparison.decision.gate import Gate
 from boostdrift.comparison.decision.rule import judge, looks
 from boostdrift.comparison.evidence.collecting import Observed, first_looks, with_replicates
 from boostdrift.comparison.evidence.replicates import Stopping
-from boostdrift.comparison.evidence.scores import PairedScores
+from boostdrift.comparison.evidence.values import CaseEvidence
 from boostdrift.comparison.explanation.summary import summarise
 from boostdrift.comparison.findings import Comparison
 from boostdrift.comparison.session import Session, open_session
@@ -25,10 +24,9 @@ def collect_and_decide(sides: Sides, session: Session) -> tuple[Observed, Gate, 
     observed = first_looks(sides, session)
     moved = count_moved(seen.evidence for seen in observed.cases)
 
-    def is_enough(case: PairedCase, scores: tuple[PairedScores, ...]) -> bool:
-        margin = case.scoring.measures.margin or gate.margin
-        return judge(scores, margin, gate.max_replicates, moved).final
+    def stopping(case: CaseEvidence) -> Stopping:
+        margin, cap = case.margin or gate.margin, gate.most_splits(case.rows)
+        return Stopping(looks(cap), lambda scores: judge(scores, margin, cap, moved).final)
 
-    stopping = Stopping(looks(gate.max_replicates), is_enough)
     observed = with_replicates(observed, stopping, sides, session)
     return observed, gate, decide(observed.evidence(sides), gate)

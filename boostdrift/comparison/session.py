@@ -28,6 +28,8 @@ def open_session(workspace: Side, request: Request) -> Iterator[Session]:
     command_runs = CommandRuns(timeout)
     try:
         with Runner(workspace.settings.run, cache=True, timeout=timeout) as runner:
-            yield Session(request, runner, command_runs, Tables(scratch), ProbeTables(scratch))
+            yield Session(
+                request, runner, command_runs, Tables(scratch, runner), ProbeTables(scratch)
+            )
     finally:
         command_runs.cancel()

@@ -22,11 +22,20 @@ from boostdrift.support.errors import UserError
 COMPARED_TRAINING_ROWS = 4000
 NEED_BOTH_CLASSES = frozenset(("auc", "average_precision", "precision", "recall", "f1"))
 
+# Gives what the function computes from these inputs, and may take it from an earlier run.
+Cached = Callable[[list[object], Callable[[], object]], object]
+
 
 class JobFactory:
-    def __init__(self, project: Project, table_path: Callable[[str], Path] | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        table_path: Callable[[str], Path] | None = None,
+        cached: Cached = lambda _inputs, compute: compute(),
+    ) -> None:
         """Without `table_path`, tables and splits are those that the pipeline's stages wrote."""
         self.project = project
+        self._cached = cached
         self._from_pipeline = table_path is None
         self.table_path = cache(table_path or self._pipeline_table)
         self.table = cache(lambda name: Table.load(self.table_path(name)))
@@ -82,12 +91,20 @@ class JobFactory:
 
     def _draw(self, name: str, draw: Draw, replicate: int) -> Sample:
         rule, outer = self.project.datasets[name].split, None if replicate else self.split(name)
-        return draw_sample(self.table(name), rule, draw, replicate, outer)
+        table = self.table(name)
+        inputs = [table.digest, rule, draw, replicate]
+        return cast(
+            Sample, self._cached(inputs, lambda: draw_sample(table, rule, draw, replicate, outer))
+        )
 
     def _split(self, name: str) -> Holdout:
         if self._from_pipeline:
             return cast(Holdout, archive.load(layout.split(name)))
-        return declared_split(self.project, name, self.table(name))
+        table, rule = self.table(name), self.project.datasets[name].split
+        return cast(
+            Holdout,
+            self._cached([table.digest, rule], lambda: declared_split(self.project, name, table)),
+        )
 
     def _pipeline_table(self, name: str) -> Path:
         return layout.table(self.project.sections[name], name)

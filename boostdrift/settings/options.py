@@ -10,6 +10,8 @@ Failing = Literal[
     "rounding", "equivalent", "better", "worse", "inconclusive", "broken", "fixed", "not-comparable"
 ]
 Text = Annotated[str, Limits(pattern=r"\S")]
+# A small table needs more splits to tell a loss from noise, and each of them is quick.
+SMALL_TABLE, SPLITS_OF_A_SMALL_TABLE, SPLITS = 1000, 160, 40
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Acceptance(Section):
 @dataclass(frozen=True)
 class CompareOptions(Section):
     margin: Share = 0.01
-    max_replicates: Annotated[int, Limits(ge=3)] = 40
+    max_replicates: Annotated[int, Limits(ge=3)] | None = None
     # How many of a command's models may be refitted.
     max_models: Count = 10
     timeout: Annotated[float, Limits(gt=0)] = 1800
@@ -53,3 +55,6 @@ class CompareOptions(Section):
     lock: str | None = None
     # Globs of files that the scratch copies can do without.
     exclude: list[str] = field(default_factory=list)
+
+    def most_splits(self, rows: int) -> int:
+        return self.max_replicates or (SPLITS_OF_A_SMALL_TABLE if rows < SMALL_TABLE else SPLITS)

@@ -74,6 +74,11 @@ def test_a_cases_verdict_and_decision(given_case, verdict, decision):
     assert ruling.passed == (decision == "pass") == (not ruling.failing)
 
 
+def test_a_small_table_gets_more_splits_unless_both_sides_set_the_number():
+    assert [gate().most_splits(rows) for rows in (999, 1000)] == [160, 40]
+    assert [gate(old, max_replicates=10).most_splits(600) for old in (None, {})] == [10, 160]
+
+
 def test_no_evidence_at_all_is_no_pass():
     assert decide(evidence(), gate()).decision == "review"
 
@@ -143,7 +148,7 @@ def test_a_change_cannot_loosen_its_own_gate():
     assert decide(evidence([case(MOVED, scores(0.05))]), gate({}, **looser)).decision == "fail"
     assert loosenings(CompareOptions(), CompareOptions(**looser)) == [
         "compare.margin rises from 0.01 to 0.5.",
-        "compare.max_replicates falls from 40 to 3.",
+        "compare.max_replicates falls to 3.",
         "compare.fail_on drops worse, not-comparable.",
     ]
 

@@ -1,5 +1,6 @@
 """The tables of declared cases. The host makes each once, so that both sides get the same rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from filecmp import cmp
 from functools import cache
@@ -15,6 +16,9 @@ from boostdrift.data.sources import make_table
 from boostdrift.data.splits import replicate_seed
 from boostdrift.data.table import Table
 from boostdrift.pipeline.jobs import JobFactory
+from boostdrift.running import code
+from boostdrift.running.libraries import installed_versions
+from boostdrift.running.runner import Runner
 from boostdrift.settings.datasets import Dataset, Generated, Split
 from boostdrift.settings.project import Project
 from boostdrift.settings.tables import UserTable
@@ -24,8 +28,8 @@ from boostdrift.support.files import file_digest
 
 
 class Tables:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, runner: Runner) -> None:
+        self._folder, self._runner = folder, runner
         # Cases are prepared from several threads, and a table is read lazily from one open file.
         self.guard = RLock()
         self.factory = cache(self._factory)
@@ -44,7 +48,15 @@ class Tables:
         )
 
     def _factory(self, side: Side) -> JobFactory:
-        return JobFactory(project_of(side), lambda name: self._path(side, name))
+        return JobFactory(project_of(side), lambda name: self._path(side, name), self._cached)
+
+    def _cached(self, inputs: list[object], compute: Callable[[], object]) -> object:
+        """Splitting rows imports scikit-learn, which would be half the time of a repeated check."""
+        key = archive.digest([inputs, _splitting_code()])[:32]
+        if not (found := self._runner.recall([key])):
+            found[key] = compute()
+            self._runner.keep(key, found[key])
+        return found[key]
 
     def _origin(self, side: Side, name: str) -> str:
         """A digest of what a table is made from, which spares making it."""
@@ -92,6 +104,12 @@ class Tables:
         path = self._folder / f"fresh-{drawn[0].digest[:32]}.npz"
         drawn[0].save(path)
         return drawn[0], path, drawn[1]
+
+
+@cache
+def _splitting_code() -> object:
+    ours = code.code_digest(code.package_code(["data/*.py"]))
+    return [ours, installed_versions(["numpy", "scikit-learn"])]
 
 
 def project_of(side: Side) -> Project:

@@ -46,7 +46,7 @@ class Ruling:
 def decide(evidence: Evidence, gate: Gate) -> Ruling:
     moved = count_moved(evidence.cases)
     judgements = {
-        case.id: judge(case.scores, case.margin or gate.margin, gate.max_replicates, moved)
+        case.id: judge(case.scores, case.margin or gate.margin, gate.most_splits(case.rows), moved)
         for case in evidence.cases
         if case.scores and len(case.scores) == case.measures
     }

@@ -1,5 +1,6 @@
 """Collecting all the evidence of a check."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -82,15 +83,16 @@ def first_looks(sides: Sides, session: Session) -> Observed:
 
 
 def with_replicates(
-    observed: Observed, stopping: Stopping, sides: Sides, session: Session
+    observed: Observed, stopping: Callable[[CaseEvidence], Stopping], sides: Sides, session: Session
 ) -> Observed:
     """More splits for the cases that moved, while saved models and probes are tried beside them."""
 
     def settled(seen: Observation) -> Observation:
-        if not seen.is_due:
+        if not (seen.is_due and seen.case):
             return seen
+        seen = replace(seen, evidence=replace(seen.evidence, rows=len(seen.case.truth)))
         kind = declared if isinstance(seen.case, DeclaredCase) else recorded
-        return kind.with_replicates(seen, stopping, session.runner)  # type: ignore[no-any-return]
+        return kind.with_replicates(seen, stopping(seen.evidence), session.runner)  # type: ignore[no-any-return]
 
     # These read tables that open lazily, so they are prepared before any thread starts.
     copies = _small_models(observed, sides, session)

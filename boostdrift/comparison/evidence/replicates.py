@@ -18,7 +18,7 @@ class Stopping:
     """The numbers of splits at which to stop and ask whether the scores so far are enough."""
 
     looks: Sequence[int]
-    is_enough: Callable[[PairedCase, tuple[PairedScores, ...]], bool]
+    is_enough: Callable[[tuple[PairedScores, ...]], bool]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def replicate(case: PairedCase, stopping: Stopping, runner: Runner) -> Replicate
                     if old.measured and new.measured:
                         found.timings.append((old.measured, new.measured))
         found = replace(found, scores=sheet.scores())
-        if stopping.is_enough(case, found.scores):
+        if stopping.is_enough(found.scores):
             break
     return found
 

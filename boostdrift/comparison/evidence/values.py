@@ -44,6 +44,8 @@ class CaseEvidence:
     scores: tuple[PairedScores, ...] = ()
     # How many measures were scored, so that one which goes missing cannot go unnoticed.
     measures: int = 0
+    # The size of the table that was split.
+    rows: int = 0
     # The case's own margin, where it has one.
     margin: float | None = None
     # A refitted model from the same place in the code, which moved at least as far as this one.
