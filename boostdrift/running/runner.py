@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
-from zipfile import BadZipFile
 
 from boostdrift.fitting.messages import Fit
 from boostdrift.running.calls import Call
@@ -21,7 +20,7 @@ from boostdrift.settings.options import RunOptions
 from boostdrift.support import archive
 from boostdrift.support.cache import touch
 from boostdrift.support.errors import UserError
-from boostdrift.support.files import cache_folder, text_digest
+from boostdrift.support.files import cache_folder, text_digest, write
 from boostdrift.support.progress import progress
 from boostdrift.worker.failures import Failure
 
@@ -78,18 +77,18 @@ class Runner:
         if paths:
             touch(*paths.values())
         for key, path in paths.items():
-            with suppress(OSError, BadZipFile, EOFError, ValueError, KeyError, TypeError):
-                found[key] = archive.load(path)
+            with suppress(OSError, ValueError):
+                found[key] = archive.unpack(path.read_bytes())
         return found
 
     def keep(self, key: str, outcome: object) -> None:
         if self._cache:
             # A saved model may be a pickle, and only those made by the same check are ever loaded.
             plain = replace(outcome, files={}) if isinstance(outcome, Fit) else outcome
-            archive.save(self._path(key), plain)
+            write(self._path(key), archive.pack(plain))
 
     def _path(self, key: str) -> Path:
-        return self._folder / f"{key}.npz"
+        return self._folder / key
 
     @cached_property
     def _folder(self) -> Path:

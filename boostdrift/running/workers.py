@@ -86,8 +86,8 @@ class Worker:
         assert self.process.stdin and self.process.stdout
         self._log.seek(0)
         self._log.truncate()
-        send(self.process.stdin, archive.dumps(request))
-        return archive.loads(receive(self.process.stdout))
+        send(self.process.stdin, archive.pack(request))
+        return archive.unpack(receive(self.process.stdout))
 
     def _verify(self) -> None:
         if self._verified:
@@ -125,7 +125,7 @@ class Pool:
             place = stack.enter_context(call.folder.lease()) if call.folder else None
             request = {
                 "handler": call.handler,
-                "job": archive.dumps(call.job),
+                "job": archive.pack(call.job),
                 "files": {name: str(path.absolute()) for name, path in call.files.items()},
                 "imports": call.imports,
                 "folder": place and _folder(place, call.from_top),

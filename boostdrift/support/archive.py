@@ -9,6 +9,9 @@ import dataclasses
 import hashlib
 import io
 import json
+import zlib
+from collections.abc import Callable
+from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,19 +34,44 @@ def dumps(content: object) -> bytes:
 
 def loads(raw: bytes) -> Any:
     with np.load(io.BytesIO(raw), allow_pickle=False) as arrays:
+        return _rebuild(arrays["content"].tobytes(), lambda number: arrays[f"arr_{number}"])
 
-        def revive(node: dict[str, Any]) -> Any:
-            if "$array" in node:
-                return arrays[f"arr_{node['$array']}"]
-            if "$bytes" in node:
-                return node["$bytes"].tobytes()
-            if "$items" in node:
-                return dict(node["$items"])
-            if "$record" in node:
-                return Record.kinds[node.pop("$record")](**node)
-            return node
 
-        return json.loads(arrays["content"].tobytes(), object_hook=revive)
+def pack(content: object) -> bytes:
+    """For pipes and the cache. It is several times quicker than `dumps`, and is not kept stable."""
+    text, arrays = _flatten(content)
+    if any(array.dtype.hasobject for array in arrays):
+        raise TypeError("the result holds Python objects where numbers were expected")
+    layout = json.dumps([len(text), [[x.dtype.str, x.shape] for x in arrays]]).encode()
+    body = b"".join([layout, b"\n", text, *(array.tobytes() for array in arrays)])
+    return zlib.crc32(body).to_bytes(4, "little") + body
+
+
+def unpack(raw: bytes) -> Any:
+    if len(raw) <= 4 or zlib.crc32(memoryview(raw)[4:]) != int.from_bytes(raw[:4], "little"):
+        raise ValueError("the packed content is damaged")
+    start = raw.index(b"\n", 4) + 1
+    length, layouts = json.loads(raw[4:start])
+    arrays, at = [], start + length
+    for dtype, shape in layouts:
+        arrays.append(np.frombuffer(raw, dtype, prod(shape), at).reshape(shape).copy())
+        at += arrays[-1].nbytes
+    return _rebuild(raw[start : start + length], arrays.__getitem__)
+
+
+def _rebuild(text: bytes, array: Callable[[int], Array]) -> Any:
+    def revive(node: dict[str, Any]) -> Any:
+        if "$array" in node:
+            return array(node["$array"])
+        if "$bytes" in node:
+            return node["$bytes"].tobytes()
+        if "$items" in node:
+            return dict(node["$items"])
+        if "$record" in node:
+            return Record.kinds[node.pop("$record")](**node)
+        return node
+
+    return json.loads(text, object_hook=revive)
 
 
 def save(path: Path, content: object) -> None:

@@ -36,13 +36,13 @@ def serve() -> None:
     inbox: SimpleQueue[bytes] = SimpleQueue()
     Thread(target=_listen, args=(requests, inbox), daemon=True).start()
 
-    versions = {name: _version(name) for name in archive.loads(inbox.get())}
-    send(replies, archive.dumps({**versions, "python": "{}.{}".format(*sys.version_info)}))
+    versions = {name: _version(name) for name in archive.unpack(inbox.get())}
+    send(replies, archive.pack({**versions, "python": "{}.{}".format(*sys.version_info)}))
     while True:
-        request = archive.loads(inbox.get())
+        request = archive.unpack(inbox.get())
         modules = [*request["imports"], request["handler"].split(":")[0]]
         if failure := next(filter(None, map(_import_failure, modules)), None):
-            send(replies, archive.dumps(failure))
+            send(replies, archive.pack(failure))
         elif request["folder"] and hasattr(os, "fork"):
             _answer_in_a_child(request, replies)
         else:
@@ -88,10 +88,10 @@ def _answer(request: dict[str, Any]) -> bytes:
         module, name = request["handler"].split(":")
         files = {key: Path(path) for key, path in request["files"].items()}
         # A job can be decoded only once its handler has imported the job's classes.
-        job = archive.loads(request["job"])
-        return archive.dumps(getattr(import_module(module), name)(job, files, **request["context"]))
+        job = archive.unpack(request["job"])
+        return archive.pack(getattr(import_module(module), name)(job, files, **request["context"]))
     except (Exception, SystemExit) as error:
-        return archive.dumps(failure_of(error))
+        return archive.pack(failure_of(error))
 
 
 def _enter(folder: str, path: list[str], sites: list[str]) -> None:

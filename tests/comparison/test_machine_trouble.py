@@ -35,7 +35,7 @@ def test_a_damaged_environment_and_damaged_fits_are_made_again(tmp_path):
     first = compare(folder, status=1, BOOSTDRIFT_CACHE=str(cache))
     # The file is a link into uv's cache, so it is removed and not edited.
     next(cache.glob("environments/*/venv/lib/*/site-packages/sklearn/tree/__init__.py")).unlink()
-    fits = sorted(cache.glob("fits/**/*.npz"))
+    fits = sorted(cache.glob("fits/*/*"))
     assert len(fits) > 10
     for number, path in enumerate(fits):
         whole = path.read_bytes()

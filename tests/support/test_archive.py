@@ -16,7 +16,16 @@ keys = st.text() | st.integers() | st.sampled_from(["$array", "$record", "$items
     st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(keys, inner), max_leaves=8)
 )
 def test_anything_comes_back_as_it_went(content):
-    assert archive.loads(archive.dumps(content)) == content
+    assert archive.loads(archive.dumps(content)) == content == archive.unpack(archive.pack(content))
+
+
+def test_packed_arrays_come_back_and_damage_is_noticed():
+    arrays = [np.arange(6.0).reshape(2, 3).T, np.array(["a", "bc"]), np.zeros((0, 2), "<i4")]
+    raw = archive.pack(arrays)
+    assert archive.digest(archive.unpack(raw)) == archive.digest(arrays)
+    for damaged in (b"", raw[:-1], raw[:-1] + b"x"):
+        with pytest.raises(ValueError, match="damaged"):
+            archive.unpack(damaged)
 
 
 def test_a_digest_ignores_layout_but_not_type():
