@@ -35,8 +35,7 @@ def test_a_fit_that_crashes_is_tried_again_alone_and_remembered(call_in, tmp_pat
         assert "SIGSEGV" in runner.crash_of(greedy)
         assert runner.crash_of(calm) is None
         # The cache would hide the crash from the next run.
-        assert runner.recall(greedy.key) is None
-        assert isinstance(runner.recall(calm.key), Fit)
+        assert runner.recall([greedy.key, calm.key]).keys() == {calm.key}
 
 
 @pytest.mark.slow
