@@ -14,6 +14,11 @@ MOODS = ("raises", "crashes", "nan", "warns", "flaky")
 HIST = {"model": "hist", "params": {"max_iter": 15, "learning_rate": 0.3}}
 
 
+def cached_fits():
+    """A fit that was made again would be a new file."""
+    return {path.stat().st_ino for path in cache_folder("fits").rglob("*.npz")}
+
+
 def forest(max_features):
     params = {"n_estimators": 3, "max_depth": 3, "max_features": max_features}
     return {"model": "forest", "params": params, "train_rows": 500}
@@ -116,14 +121,13 @@ def test_fits_are_spent_only_where_something_moved(eventful):
     assert eventful.cases["warns"]["replicates"] == eventful.cases["blur"]["replicates"] == 0
 
 
-def test_a_narrowed_check_says_so_and_reuses_the_fits(eventful, tmp_path):
+@slow
+def test_a_narrowed_check_reuses_the_fits(eventful, tmp_path):
     (tmp_path / "link.md").symlink_to(tmp_path / "kept.md")
-    fits = cache_folder("fits")
-    kept = {x.stat().st_ino for x in fits.iterdir()}
+    kept = cached_fits()
     again = compare(eventful.folder, "--only=main/better", f"--md={tmp_path / 'link.md'}")
     assert [x["change"] for x in again.cases.values()] == [eventful.cases["better"]["change"]]
-    assert "Narrowed by --only to main/better." in again.headline
-    assert {x.stat().st_ino for x in fits.iterdir()} == kept
+    assert cached_fits() == kept
     assert "PASS" in (tmp_path / "kept.md").read_text()
 
 
@@ -131,7 +135,7 @@ def test_a_narrowed_check_says_so_and_reuses_the_fits(eventful, tmp_path):
     ("arguments", "message"),
     [
         (["compare", "nowhere"], "Git knows no revision 'nowhere'"),
-        (["compare", "--only=main/wrose"], "Did you mean 'main/worse'"),
+        pytest.param(["compare", "--only=main/wrose"], "Did you mean 'main/worse'", marks=slow),
         pytest.param(["compare", "--only=main/same", "--only=mian/*"], "--only mian/*", marks=slow),
         pytest.param(["try", "xgboost"], "not an exact pin", marks=slow),
     ],

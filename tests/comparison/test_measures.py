@@ -69,6 +69,10 @@ def found(tmp_path_factory):
     return found
 
 
+def test_a_narrowed_check_says_so(found):
+    assert "Narrowed by --only to main/*." in found.headline
+
+
 def test_each_of_several_metrics_must_pass(found):
     case = found.cases["several"]
     assert verdicts_of(case) == {("auc", None): "equivalent", ("brier", None): "worse"}
@@ -83,7 +87,7 @@ def test_flagged_rows_are_counted_at_the_threshold(found):
     assert movement["flipped"] == pytest.approx((new - old) / movement["rows"])
     # x is normal, and the chance passes 0.25 at x = -0.05 before the shift and -0.8 after it.
     assert np.divide([old, new], movement["rows"]) == pytest.approx([0.52, 0.79], abs=0.06)
-    assert f"rows flagged at 0.25: {old} -> {new}" in found.text
+    assert f"rows flagged at 0.25: {old:,} -> {new:,}" in found.text
 
 
 def test_a_case_has_its_own_margin(found):
