@@ -16,7 +16,7 @@ HIST = {"model": "hist", "params": {"max_iter": 15, "learning_rate": 0.3}}
 
 def cached_fits():
     """A fit that was made again would be a new file."""
-    return {path.stat().st_ino for path in cache_folder("fits").rglob("*.npz")}
+    return {path.stat().st_ino for path in cache_folder("fits").glob("*/*")}
 
 
 def forest(max_features):
@@ -127,7 +127,7 @@ def test_a_narrowed_check_reuses_the_fits(eventful, tmp_path):
     kept = cached_fits()
     again = compare(eventful.folder, "--only=main/better", f"--md={tmp_path / 'link.md'}")
     assert [x["change"] for x in again.cases.values()] == [eventful.cases["better"]["change"]]
-    assert cached_fits() == kept
+    assert kept and cached_fits() == kept
     assert "PASS" in (tmp_path / "kept.md").read_text()
 
 

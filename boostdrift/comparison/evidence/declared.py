@@ -46,8 +46,7 @@ def with_replicates(seen: Observation, stopping: Stopping, runner: Runner) -> Ob
 def _not_fitted(case: DeclaredCase) -> Observation:
     other_data = None if case.has_same_inputs else case.other_data
     return Observation(
-        CaseEvidence(case.id, same_inputs=case.has_same_inputs, other_data=other_data, doubts=()),
-        new_error=other_data,
+        CaseEvidence(case.id, same_inputs=case.has_same_inputs, other_data=other_data, doubts=())
     )
 
 
