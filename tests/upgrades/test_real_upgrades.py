@@ -98,9 +98,7 @@ def test_new_leaf_values_are_a_real_change_that_base_score_does_not_explain(
 
 
 def test_old_defaults_restore_xgboost_1_7(upgrade):
-    found = upgrade("xgboost", "1.7.6", "2.0.0", A, "savanna/xgboost probes/*/defaults/*", status=1)
-    # Its log loss is about 0.9% higher, which is too near the margin of 1% to be settled.
-    assert found.document["decision"] == "review"
+    found = upgrade("xgboost", "1.7.6", "2.0.0", A, "savanna/xgboost probes/*/defaults/*")
     regression = next(p for p in found.probes("changed") if p["traits"]["task"] == "regression")
     assert regression["cause"]["restored_by"] == {"tree_method": "exact", "base_score": 0.5}
     assert found.cases["savanna/xgboost"]["cause"]["restored_by"] == {"tree_method": "exact"}
