@@ -39,6 +39,10 @@ Reason = Literal[
     "unpaired-rows",  # The sides trained on different rows.
     "unscorable",  # The model moved, and there is no metric for it.
     "not-refitted",  # The model moved, and could not be fitted again.
+    "not-reproduced",  # The model moved in the command in a way that its refits do not show.
+    "added",  # Only the new side fits a model.
+    "other-saved",  # The new side saves another model in this one's place, or none.
+    "other-environment",  # A model was fitted with packages that are not the side's.
     "over-limit",  # The model moved, and more models moved than `compare.max_models`.
     "prediction-inputs",  # The rows given to `predict` changed in a way that no refit covers.
     "trials-failed",  # Some trials of a search fail or score NaN on the new side alone.

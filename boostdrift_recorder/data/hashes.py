@@ -128,7 +128,8 @@ def _type_name(column: Any) -> str:
 def _number_hashes(array: Any) -> Any:
     import numpy as np
 
-    values = np.array(array, dtype=np.float64, order="C")
+    # Under NumPy 2 and pandas 2.2, `np.array` would return the command's own column, and no copy.
+    values = np.asarray(array).astype(np.float64, order="C")
     gaps = np.isnan(values)
     values[gaps] = 0
     # Adding zero turns -0.0 into 0.0.

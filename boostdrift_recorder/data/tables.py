@@ -56,6 +56,31 @@ def take(table: Any, rows: Any) -> Any:
     return table[rows]
 
 
+def crossed(table: Any) -> Any:
+    """New rows, each of which has every second column from another row."""
+    import numpy as np
+
+    count = length(table) or 0
+    mine, others = take(table, np.arange(count)), take(table, np.roll(np.arange(count), count // 3))
+    if derives_from(table, "polars", "DataFrame"):
+        return mine.with_columns(others.get_columns()[::2])
+    if derives_from(table, "pandas", "DataFrame"):
+        for name in table.columns[::2]:
+            mine[name] = others[name].array
+        return mine
+    if is_sparse(table):
+        return mine.maximum(others)
+    cells = as_array(mine)
+    if cells.ndim > 1:
+        cells[:, ::2] = as_array(others)[:, ::2]
+        return cells
+    # What is left is a list of records or of texts.
+    return [
+        {**a, **dict(list(b.items())[::2])} if isinstance(a, dict) else f"{a} {b}"
+        for a, b in zip(mine, others)
+    ]
+
+
 def named_columns(table: Any) -> Iterator[tuple[str, Any]]:
     """The columns of a frame, or a series as its only column."""
     if derives_from(table, "pandas", "DataFrame"):

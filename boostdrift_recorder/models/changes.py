@@ -21,6 +21,8 @@ from boostdrift_recorder.models.structure import (
 )
 
 MAIN_SEEDS = ("random_state", "seed", "random_seed")
+# An argument of `train`, and not one of its parameters.
+ROUNDS = "num_boost_round"
 # LightGBM reads a seed as a signed 32-bit number.
 SEED_LIMIT = 2**31 - 1
 # Of two names for one setting, a library may refuse both or take either.
@@ -70,6 +72,8 @@ def with_winner_fitted(call: Call, model: Any) -> Any:
 def override(call: Call, settings: Arguments) -> None:
     settings = {name: _from_plain(value) for name, value in settings.items()}
     if call.is_native:
+        if ROUNDS in settings:
+            call.arguments[ROUNDS] = settings.pop(ROUNDS)
         call.arguments["params"] = _merged(call.subject, native_params(call), settings)
         return
     outermost = call.subject

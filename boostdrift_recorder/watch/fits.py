@@ -5,22 +5,26 @@ from __future__ import annotations
 import hashlib
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from boostdrift_recorder.data.rows import Arguments, take_arguments
-from boostdrift_recorder.data.tables import SAMPLE_ROWS, length, spread, take
+from boostdrift_recorder.data.tables import SAMPLE_ROWS, crossed, is_frame, length, spread, take
 from boostdrift_recorder.models import changes, settings, structure
 from boostdrift_recorder.models.calls import Call
+from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import models, seeds, snapshots, uses
 from boostdrift_recorder.watch.matrices import why_not_stored
-from boostdrift_recorder.watch.session import context, describe, own_work, scope
+from boostdrift_recorder.watch.session import context, own_work, scope
 from boostdrift_recorder.watch.snapshots import TableNotes, built_matrices, store, unnoticed
 from boostdrift_recorder.watch.wrapping import unseen
 
 # More rows than the sample are predicted for a digest, if that takes at most this share of the fit.
 DIGEST_ROWS, DIGEST_SHARE = 100_000, 0.1
+# A model that predicts this share of its training rows exactly has learnt them by heart.
+BY_HEART_SHARE = 0.5
 
 
 @unseen
@@ -72,6 +76,7 @@ class _Fit:
     def __init__(self, call: Call) -> None:
         self.call, self.fields = call, models.position()
         generators = seeds.generator_states()
+        self.generators = seeds.digest(generators)
         self.why_not: str | None = None
         self.notes: TableNotes | None = None
         self.values: dict[str, Any] = {}
@@ -150,6 +155,8 @@ class _Fit:
             fit_seconds=seconds,
             warnings=list(dict.fromkeys(warnings)),
         )
+        if seeds.digest(seeds.generator_states()) != self.generators:
+            fields["generators"] = self.generators
         if fields["search"] is None:
             fields["params"] = self.params
         arrays = {}
@@ -158,6 +165,11 @@ class _Fit:
                 self.values["target"], fields["classes"], fields["objective"]
             )
             arrays = {**self.values, "target": target}
+            fields["source_columns"] = source_columns(predictor) or (
+                None
+                if is_frame(self.notes.sample)
+                else models.encoded_from.get(self.notes.inputs["width"])
+            )
             try:
                 started = time.perf_counter()
                 arrays["predictions"] = models.extra_predictions(
@@ -165,8 +177,30 @@ class _Fit:
                 )
                 fields["digest"] = self._digest(predictor, fields, time.perf_counter() - started)
             except Exception as error:
-                self.why_not = f"It could not predict its own training rows ({describe(error)})."
+                self.why_not = (
+                    f"It could not predict its own training rows ({type(error).__name__})."
+                )
+            else:
+                arrays["off_rows"] = self._off_rows(predictor, arrays, fields["classes"])
         models.add(model, {**fields, "why_not": self.why_not}, arrays)
+
+    def _off_rows(self, model: Any, arrays: dict[str, Any], classes: Any) -> Any:
+        """A model that knows its training rows by heart shows a change only on other rows."""
+        import numpy as np
+
+        found, target = arrays["predictions"], arrays["target"]
+        if target is None:
+            return None
+        target = target[spread(len(target))]
+        if classes is not None:
+            found, target = found[np.arange(len(target)), target], np.ones(len(target))
+        if found.shape != target.shape or np.isclose(found, target).mean() < BY_HEART_SHARE:
+            return None
+        # A pipeline may refuse values that never occur together.
+        with suppress(Exception):
+            rows = Features(crossed(self.sample.table), self.sample.options)
+            return models.extra_predictions(model, rows, classes)
+        return None
 
     def _digest(self, model: Any, fields: dict[str, Any], sample_seconds: float) -> str | None:
         table = self.call.arguments[self.call.table_name]
@@ -185,4 +219,5 @@ def _chosen_params(call: Call) -> Arguments:
     if not call.is_native:
         return settings.chosen_params(structure.final_model(call.subject))
     custom = call.arguments.get("obj") or call.arguments.get("fobj")
-    return {**changes.native_params(call), **({"objective": custom} if custom else {})}
+    rounds = {changes.ROUNDS: call.arguments.get(changes.ROUNDS)}
+    return {**rounds, **changes.native_params(call), **({"objective": custom} if custom else {})}

@@ -10,6 +10,7 @@ from boostdrift_recorder.watch.wrapping import unseen, watch_methods, wrap
 
 PREDICTING = (
     "predict", "predict_proba", "predict_log_proba", "decision_function", "inplace_predict",
+    "score",
 )  # fmt: skip
 HANDLERS = {
     "fit": fits.fit_estimator,

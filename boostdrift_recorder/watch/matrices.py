@@ -14,7 +14,7 @@ from boostdrift_recorder.data.rows import Arguments
 from boostdrift_recorder.data.storage import OverBudget, Stored
 from boostdrift_recorder.data.tables import as_array, length
 from boostdrift_recorder.models.calls import parameter_names
-from boostdrift_recorder.watch.session import context, describe, own_work, scope
+from boostdrift_recorder.watch.session import context, own_work, scope
 from boostdrift_recorder.watch.snapshots import TableNotes, built_matrices, store, unnoticed
 from boostdrift_recorder.watch.wrapping import unseen, wrap
 
@@ -62,7 +62,7 @@ class Built:
 def why_not_stored(error: Exception) -> str:
     if isinstance(error, OverBudget):
         return "The recording had used up its disk space before this fit."
-    return f"The fit could not be stored ({describe(error)})."
+    return f"The fit could not be stored ({type(error).__name__})."
 
 
 def watch(library: str, cls: type) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import itertools
 import os
+import sys
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -18,16 +19,22 @@ from boostdrift_recorder.watch.session import Registry, context, log
 from boostdrift_recorder.watch.snapshots import store
 
 KINDS = ("classifier", "regressor", "ranker")
+PACKAGES = ("numpy", "scipy", "pandas", "polars", "sklearn", *structure.BOOSTING_LIBRARIES)
 
 
 @dataclass
 class Known:
     key: str
     calls: int = 0
+    # The ids of the parts that take rows as a pipeline's earlier steps left them.
+    later_steps: frozenset[int] = frozenset()
 
 
 # For each model a `Known`, or a `uses.Origin` until it first predicts.
 known = Registry()
+# By the width of an encoder's latest output, the columns that it read. An array has no names, so
+# a model that is fitted on one of that width is taken to be fitted on those columns.
+encoded_from: dict[int, list[str] | None] = {}
 _numbers = itertools.count()
 
 
@@ -54,10 +61,17 @@ def describe_model(model: Any) -> dict[str, Any]:
         "params": settings.given_params(settings.chosen_params(final)),
         "objective": predictions.objective(final) or None,
         "settings": settings.effective_settings(model),
+        "prefix": structure.chain(model)[-1][0],
+        "packages": _package_folders(),
         "classes": classes,
         "gives_probabilities": classes is not None and predictions.gives_probabilities(model),
         "best_iteration": settings.best_iteration(model),
     }
+
+
+def _package_folders() -> dict[str, str]:
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in PACKAGES}
+    return {name: os.path.realpath(os.path.dirname(x)) for name, x in files.items() if x}
 
 
 def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Known:
@@ -66,9 +80,12 @@ def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Known:
     log("model", key=entry.key, arrays=files, **fields)
     # The script may go on with a search's winner, a pipeline's last step or the booster alone.
     parts = [part for _, part in structure.chain(model)]
-    for part in (*parts, structure.booster_of(parts[-1])):
-        if part is not None:
-            known.set(part, entry)
+    booster = structure.booster_of(parts[-1])
+    parts += [] if booster is None else [booster]
+    first = next((n for n, part in enumerate(parts) if structure.is_pipeline(part)), len(parts))
+    entry.later_steps = frozenset(map(id, parts[first + 1 :]))
+    for part in parts:
+        known.set(part, entry)
     return entry
 
 

@@ -9,6 +9,7 @@ import zlib
 from typing import Any
 
 from boostdrift_recorder.watch.session import SETTINGS
+from boostdrift_recorder.watch.wrapping import wrap
 
 GENERATORS = ("random", "numpy.random")
 
@@ -48,6 +49,16 @@ def seed_on_import(module: Any) -> None:
         os.register_at_fork(after_in_child=lambda: module.seed(process_seed()))
 
 
+def seed_samplers(module: Any) -> None:
+    """Without a seed, Optuna would try other settings on each side, and pick another winner."""
+
+    def seeded(make: Any, state: Any) -> None:
+        make(state)
+        state._rng.seed(next_loop_seed())
+
+    wrap(module.LazyRandomState, "_set_rng", seeded)
+
+
 def follow_forks() -> None:
     def count() -> None:
         process_seed()
@@ -78,6 +89,11 @@ def generator_states() -> dict[str, Any]:
     import numpy.random
 
     return {"random": random.getstate(), "numpy.random": numpy.random.get_state()}
+
+
+def digest(states: dict[str, Any]) -> str:
+    _, words, position, *_ = states["numpy.random"]
+    return f"{hash(states['random'][1]):x}-{zlib.crc32(words.tobytes()):x}-{position}"
 
 
 def restore(states: dict[str, Any]) -> None:

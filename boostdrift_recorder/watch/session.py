@@ -105,7 +105,12 @@ def own_work(doing: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            log("problem", text=f"The recorder failed while {doing}: {describe(error)}")
+            log_problem(doing, error)
+
+
+def log_problem(doing: str, error: Exception) -> None:
+    """The text is published, so it leaves out the error's message, which may quote a row."""
+    log("problem", text=f"The recorder failed while {doing} ({type(error).__name__}).")
 
 
 def describe(error: BaseException) -> str:

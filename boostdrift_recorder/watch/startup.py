@@ -35,6 +35,7 @@ def start() -> None:
         hooks: dict[str, Callable[[Any], None]] = {
             **dict.fromkeys(seeds.GENERATORS, seeds.seed_on_import),
             **dict.fromkeys(LIBRARY_MODULES, _watch_library),
+            "optuna.samplers._lazy_random_state": seeds.seed_samplers,
             "joblib.parallel": parallel.follow_joblib,
             "IPython.core.interactiveshell": _watch_cells,
         }
@@ -82,7 +83,7 @@ def _audit(
             # The path is one that the system will refuse too, in its own words.
             pass
         except Exception as error:
-            log("problem", text=f"The recorder failed while following a file: {describe(error)}")
+            session.log_problem("following a file", error)
 
 
 def _watch_cells(module: Any) -> None:

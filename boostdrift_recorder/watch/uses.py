@@ -20,6 +20,7 @@ from boostdrift_recorder.data.tables import (
     take,
 )
 from boostdrift_recorder.models import structure
+from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import files, models, snapshots
 from boostdrift_recorder.watch.session import Registry, context, from_top, log, own_work, scope
@@ -50,7 +51,7 @@ _transformer_tables: Counter[Any] = Counter()
 @unseen
 def predict(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     entry = models.known.get(model)
-    if context.inside or entry is None:
+    if context.inside or entry is None or (name == "score" and not structure.is_pipeline(model)):
         return method(*args, **kwargs)
     table, inputs = _first(args, kwargs), None
     with own_work("reading the rows of a prediction"):
@@ -59,7 +60,12 @@ def predict(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) ->
             models.known.set(model, None)
             entry = _adopt(model, origin, table)
         if entry is not None and entry.calls < DETAILED_CALLS:
-            inputs = _inputs(table)
+            inputs = None if id(model) in entry.later_steps else _inputs(table)
+    if name == "score":
+        # The predictions are recorded when the pipeline asks its last step for them.
+        if entry is not None and inputs is not None:
+            log("call", key=entry.key, method=name, inputs=inputs, digest="", arrays={})
+        return method(*args, **kwargs)
     with scope():
         output = method(*args, **kwargs)
     if entry is not None:
@@ -82,7 +88,13 @@ def transform(method: Any, estimator: Any, name: str, /, *args: Any, **kwargs: A
             _seen_transformers.set(estimator, True)
             _keep_transformer_rows(structure.class_name(estimator), _first(args, kwargs))
     with scope():
-        return method(*args, **kwargs)
+        output = method(*args, **kwargs)
+    if len(getattr(output, "shape", ())) == 2:
+        with own_work("reading an encoder's columns"):
+            models.encoded_from[output.shape[1]] = source_columns(estimator) or (
+                models.encoded_from.get(output.shape[1])
+            )
+    return output
 
 
 @unseen

@@ -26,6 +26,7 @@ from boostdrift.settings.cases import Measures
 from boostdrift.settings.commands import Command
 from boostdrift.support.errors import UserError
 from boostdrift.support.progress import progress
+from boostdrift.worker.failures import one_line
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class CommandRun:
     models: dict[str, Path]
     # What may differ in its output because of the side alone: versions, folders and the commit.
     side_words: list[str]
+    # The packages behind its models that did not come from the side's lock.
+    foreign_packages: list[str]
     error: str | None = None
     error_at: str | None = None
     # How an earlier try crashed.
@@ -113,7 +116,8 @@ def run_on(
         )
         advance()
         _raise_machine_trouble(finished, oom_kills() > kills)
-        recording, written = read_recording(folder / "recording"), side.tree.written(place.top)
+        recording = _readable(read_recording(folder / "recording"), side.tree.project)
+        written = side.tree.written(place.top)
         models = {x: folder / "models" / x for x in recording.written_models if x in written}
         output = read_output(finished, place.top, [x for x in written if x not in models])
         for name, kept in models.items():
@@ -127,7 +131,31 @@ def run_on(
         side.tree.commit or "",
     ]
     words += map(str, (place.top, temp, python.parent.parent))
-    return CommandRun(finished, recording, output, models, [x for x in words if x], *error)
+    own = [x.resolve() for x in (python.parent.parent, place.top, place.site) if x]
+    found = {entry for model in recording.models for entry in model.packages.items()}
+    foreign = sorted({name for name, at in found if not any(map(Path(at).is_relative_to, own))})
+    return CommandRun(finished, recording, output, models, [x for x in words if x], foreign, *error)
+
+
+def _readable(recording: Recording, project: str) -> Recording:
+    """Scripts are named from the project's folder, and each message takes one line."""
+
+    def short(name: str) -> str:
+        return name.removeprefix(f"{project}/")
+
+    return replace(
+        recording,
+        models=[
+            replace(
+                x,
+                id=short(x.id),
+                location=short(x.location),
+                warnings=list(dict.fromkeys(map(one_line, x.warnings))),
+            )
+            for x in recording.models
+        ],
+        errors=[(one_line(text), place and short(place)) for text, place in recording.errors],
+    )
 
 
 def _error(finished: Finished, recording: Recording, top: Path) -> tuple[str, str | None]:

@@ -68,6 +68,28 @@ class PredictCall:
         return _array(self.arrays, "output")
 
 
+def paired_calls(
+    old: list[PredictCall], new: list[PredictCall]
+) -> list[tuple[PredictCall, PredictCall]] | None:
+    """Passes over the calls that one side makes in addition. None if each has calls of its own."""
+    if [x.method for x in old] == [x.method for x in new]:
+        return list(zip(old, new, strict=True))
+    if len(old) > len(new):
+        swapped = paired_calls(new, old)
+        return swapped and [(x, y) for y, x in swapped]
+    left, pairs = list(new), []
+    for call in old:
+        rows = call.inputs and call.inputs.rows
+        alike = [x for x in left if (x.method, x.inputs and x.inputs.rows) == (call.method, rows)]
+        if not alike:
+            return None
+        columns = call.inputs and call.inputs.columns
+        twin = next((x for x in alike if x.inputs and x.inputs.columns == columns), alike[0])
+        pairs.append((call, twin))
+        left = [x for x in left if x is not twin]
+    return pairs
+
+
 @dataclass(frozen=True)
 class Search:
     winner: dict[str, Any]
@@ -93,11 +115,19 @@ class RecordedModel:
     objective: str | None = None
     # Effective settings, under the names that a refit takes.
     settings: dict[str, Any] = field(default_factory=dict)
+    # What stands before the names of the final model's settings among them, such as "model__".
+    prefix: str = ""
     # Set whenever the predictions are a column for each class, for the native APIs too.
     classes: list[Any] | None = None
     # False where those columns hold only 0 and 1, for the predicted label.
     gives_probabilities: bool = False
     inputs: Inputs = field(default_factory=Inputs)
+    # Where an encoder comes before the model, the columns that it reads.
+    source_columns: list[str] | None = None
+    # If the fit drew on the global random generators, a digest of them as it began.
+    generators: str | None = None
+    # The folder that each of its libraries was imported from.
+    packages: dict[str, str] = field(default_factory=dict)
     # Of the predictions on up to 100,000 rows, where that was cheap. One side may lack it.
     wider_digest: str | None = None
     calls: list[PredictCall] = field(default_factory=list)
@@ -142,6 +172,11 @@ class RecordedModel:
         return _array(self.arrays, "predictions")
 
     @cached_property
+    def off_rows(self) -> Array | None:
+        """Predictions on made-up rows, for a model that knows its training rows by heart."""
+        return _array(self.arrays, "off_rows")
+
+    @cached_property
     def segments(self) -> dict[str, Array]:
         return {
             name: np.array(levels)[np.load(path)]
@@ -151,6 +186,11 @@ class RecordedModel:
     @property
     def predicted_rows(self) -> Array:
         return np.asarray(spread(self.inputs.rows))
+
+    @property
+    def fitted_as(self) -> tuple[str, str]:
+        """What the passes of one loop share."""
+        return self.location, self.class_name
 
     @property
     def saved(self) -> bool:

@@ -11,9 +11,9 @@ from boostdrift.comparison.cases.command_runs import CommandRuns
 from boostdrift.comparison.cases.commands import PairedCommand
 from boostdrift.comparison.cases.fit_calls import vouched_for
 from boostdrift.comparison.cases.paired import ModelSummary, Outcome, PairedCase, SplitCalls
-from boostdrift.comparison.cases.recordings import RecordedModel
+from boostdrift.comparison.cases.recorded import RecordedModel, paired_calls
 from boostdrift.comparison.cases.scoring import Scoring
-from boostdrift.comparison.evidence.inputs import input_changes, pair_rows
+from boostdrift.comparison.evidence.inputs import input_changes, pair_rows, with_source_columns
 from boostdrift.comparison.findings import InputChanges
 from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.side import Side
@@ -26,11 +26,12 @@ from boostdrift.running.runner import Runner
 from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import text_digest
-from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.kinds import Classification, Task
 from boostdrift.tasks.metrics import Unscorable
 from boostdrift.tasks.objectives import CLASSES, RANKS, VALUES, Objective, objective_of
 from boostdrift.tasks.truth import Truth
 from boostdrift.worker.failures import Failure
+from boostdrift_recorder.models.settings import CUSTOM
 
 REFIT_HANDLER = "boostdrift_recorder.replay:refit"
 # The packages that most often move a model, after its own library.
@@ -55,7 +56,7 @@ class RecordedCase(PairedCase):
 
     @cached_property
     def inputs(self) -> InputChanges | None:
-        return input_changes(self.old, self.new)
+        return with_source_columns(input_changes(self.old, self.new), self.old, self.new)
 
     @cached_property
     def new_positions(self) -> Array | None:
@@ -64,6 +65,8 @@ class RecordedCase(PairedCase):
 
     @cached_property
     def task(self) -> Task:
+        if self._gives_log_odds:
+            return Classification(2)
         old, new = (_task_of(model, self._objective(model)) for model in self.models)
         if (old.name, old.row_shape) != (new.name, new.row_shape):
             raise Unscorable(
@@ -94,7 +97,9 @@ class RecordedCase(PairedCase):
 
     @cached_property
     def truth(self) -> Truth:
-        return Truth(self.old.target, self.old.weights, self.old.queries)
+        assert self.old.target is not None
+        target = self.old.target.astype(int) if self._gives_log_odds else self.old.target
+        return Truth(target, self.old.weights, self.old.queries)
 
     @cached_property
     def folds(self) -> Folds:
@@ -136,7 +141,11 @@ class RecordedCase(PairedCase):
         return SplitCalls(old, new, split.held, self.truth.take(split.held))
 
     def with_settings(self, values: dict[str, Any]) -> Call:
-        return self._refit(1, settings=values)
+        return self._refit(1, settings=self.old_choices | values)
+
+    def old_refit(self) -> Call:
+        """The old side's first fit on one thread. More threads may add in another order."""
+        return self._refit(0)
 
     def first_fit_on(self, side: Side) -> Outcome:
         run = self._runs.once_more(self.command, side)
@@ -145,22 +154,30 @@ class RecordedCase(PairedCase):
 
     def shown_predictions(self, old: Fit, new: Fit) -> tuple[Array, Array]:
         """The command's own rows, such as its test set, say more than the training rows do."""
-        for before, after in zip(self.old.calls, self.new.calls, strict=False):
+        for before, after in paired_calls(self.old.calls, self.new.calls) or ():
             first, second = before.output, after.output
-            is_score = before.method == ("predict_proba" if self.old.classes else "predict")
-            if is_score and first is not None and second is not None:
+            if first is None or second is None or first.dtype.kind != "f":
+                continue
+            by_class = bool(self.old.classes) and self.old.class_name != "Booster"
+            if before.method == ("predict_proba" if by_class else "predict"):
+                if self.old.classes and first.ndim == second.ndim == 1:
+                    # A booster gives only the second class's probability.
+                    return _both_classes(first), _both_classes(second)
                 return first, second
         return old.predictions, new.predictions
 
     def as_fit(self, outcome: Any) -> Outcome:
         if isinstance(outcome, Failure):
             return outcome
-        measured = Measured(outcome["fit_seconds"], 0, None, [], "")
-        return Fit(predictions=outcome["predictions"], measured=measured)
+        measured, found = Measured(outcome["fit_seconds"], 0, None, [], ""), outcome["predictions"]
+        if self._gives_log_odds:
+            found = _both_classes(0.5 + np.tanh(found / 2) / 2)
+        return Fit(predictions=found, measured=measured)
 
     @property
     def outcome_settings(self) -> set[str]:
-        return {name for model in self.models if model.search for name in model.search.winner}
+        winners = (model.search.winner for model in self.models if model.search)
+        return {*self.old_choices, *(name for winner in winners for name in winner)}
 
     @property
     def moved_packages(self) -> list[str]:
@@ -170,6 +187,15 @@ class RecordedCase(PairedCase):
     @property
     def other_changes(self) -> list[str]:
         return ["the code"] * self.sides.code_differs
+
+    @cached_property
+    def _gives_log_odds(self) -> bool:
+        """Whether a custom objective is one for two classes, which only a metric can tell."""
+        metrics, target = self.command.measures.metrics, self.old.target
+        is_custom = all(x.params.get("objective") == CUSTOM and not x.classes for x in self.models)
+        if not is_custom or target is None or target.ndim > 1 or not np.isin(target, (0, 1)).all():
+            return False
+        return any(_suits(Classification(2), x) and ":" not in x for x in metrics)
 
     def _objective(self, model: RecordedModel) -> Objective:
         by_kind = {"classifier": CLASSES, "ranker": RANKS}.get(model.kind or "", VALUES)
@@ -222,6 +248,10 @@ def modules_to_import(side: Side, libraries: list[str]) -> list[str]:
     """Each job of a recorded model gets a new process, which starts with these imported."""
     installed = set(map(library_name, side.lock.versions))
     return [MODULES.get(x, x) for x in dict.fromkeys(["pandas", *libraries]) if x in installed]
+
+
+def _both_classes(second: Array) -> Array:
+    return np.column_stack([1 - second, second])
 
 
 def _task_of(model: RecordedModel, objective: Objective) -> Task:

@@ -27,6 +27,7 @@ INCOMPLETE = "The recorder could not write all that it saw. The disk may be full
 PLAIN_FIELDS = (
     "class_name", "library", "estimator_name", "kind", "params", "objective", "settings", "classes",
     "gives_probabilities", "best_iteration", "fit_seconds", "warnings", "loaded_from", "process",
+    "prefix", "source_columns", "generators", "packages",
 )  # fmt: skip
 
 

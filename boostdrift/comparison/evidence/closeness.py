@@ -36,6 +36,15 @@ def closeness(old: Array, new: Array) -> Closeness:
     return "rounding" if np.allclose(old, new, 0, allowed, equal_nan=True) else "different"
 
 
+def relative_move(old: Array, new: Array, usual: Array | None = None) -> float:
+    """The typical change of a prediction, as a share of the spread of `old` or of `usual`."""
+    if old.shape != new.shape:
+        return np.inf
+    spread = max(np.sqrt(np.var(x, axis=0).mean()) for x in (old, usual) if x is not None)
+    share = float(np.sqrt(np.mean((old - new) ** 2.0)) / (spread or 1))
+    return np.inf if np.isnan(share) else share
+
+
 def farthest(found: Iterable[Closeness]) -> Closeness | None:
     return min(found, key=get_args(Closeness).index, default=None)
 

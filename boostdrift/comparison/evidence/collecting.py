@@ -96,8 +96,17 @@ def with_replicates(
 
     # These read tables that open lazily, so they are prepared before any thread starts.
     copies = _small_models(observed, sides, session)
+
+    def refit_and_repeat() -> list[Observation]:
+        # A command's second run shows whether its models would have moved without the change.
+        moved = [x.command for x in observed.commands if x.moved]
+        return at_once(
+            lambda: map_at_once(settled, observed.cases),
+            lambda: [session.command_runs.once_more(command, sides.old) for command in moved],
+        )[0]
+
     cases, others = at_once(
-        lambda: map_at_once(settled, observed.cases),
+        refit_and_repeat,
         lambda: _probes_and_saved(observed, copies, sides, session),
     )
     observed = replace(observed, cases=cases, probes=others[0], saved=others[1])

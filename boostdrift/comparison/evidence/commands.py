@@ -1,11 +1,14 @@
 """The evidence on a command as a whole: whether it runs, and what it prints and writes."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from boostdrift.comparison.cases.command_runs import CommandRuns, shared_paths
 from boostdrift.comparison.cases.commands import CommandRun, PairedCommand
+from boostdrift.comparison.cases.recorded import RecordedModel
 from boostdrift.comparison.cases.recorded_case import RecordedCase
 from boostdrift.comparison.evidence import recorded
+from boostdrift.comparison.evidence.model_pairs import match_models
 from boostdrift.comparison.evidence.observations import Observation
 from boostdrift.comparison.evidence.output import output_changes
 from boostdrift.comparison.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
@@ -40,21 +43,31 @@ def observe_command(
             CommandEvidence(command.id, Runs("ran", "absent"), (), ()), command
         )
     old, new = command_runs.on_both(command, sides)
+    new = _with_hidden_error(old, new)
     if old.error or new.error:
         evidence = CommandEvidence(command.id, Runs(_status(old), _status(new)), (), ())
         return CommandObservation(evidence, command, (old, new))
 
-    matches = list(recorded.match_models(old.recording.models, new.recording.models))
+    matches = list(match_models(old.recording.models, new.recording.models))
     cases = [
         RecordedCase(command, (x, y), sides, command_runs, runner) for x, y in matches if x and y
     ]
     seen = recorded.first_look(cases, max(side.settings.compare.max_models for side in sides.both))
+    # Once scores have moved, a tuning loop may finish more trials or fewer.
+    loops = {
+        case.new.fitted_as
+        for case, each in zip(cases, seen, strict=True)
+        if each.evidence.runs.closeness == "different" and not sides.code_differs
+    }
+
+    def counts(model: RecordedModel) -> bool:
+        return model.saved or model.fitted_as not in loops
+
+    removed = [command.id_of(x.id) for x, y in matches if x and not y and counts(x)]
+    added = [command.id_of(y.id) for x, y in matches if y and not x and counts(y)]
     seen += [
-        Observation(
-            CaseEvidence(command.id_of(x.id), Runs("ran", "absent"), command=command.id, doubts=())
-        )
-        for x, y in matches
-        if x and not y
+        Observation(CaseEvidence(name, Runs("ran", "absent"), command=command.id, doubts=()))
+        for name in removed
     ]
     output, again = changed_output(old, new), None
     if output and all(each.evidence.runs.agree for each in seen):
@@ -64,9 +77,8 @@ def observe_command(
         command.id,
         Runs("ran", "ran", "different" if output else "same"),
         tuple(each.evidence.id for each in seen),
-        _doubts(old, new, again),
+        tuple(_doubts(old, new, again, added)),
     )
-    added = [command.id_of(y.id) for x, y in matches if y and not x]
     return CommandObservation(evidence, command, (old, new), seen, added, output, again)
 
 
@@ -83,15 +95,28 @@ def _status(run: CommandRun) -> Status:
     return "timed out" if run.finished.timed_out else "failed" if run.error else "ran"
 
 
-def _doubts(old: CommandRun, new: CommandRun, again: CommandRun | None) -> tuple[Doubt, ...]:
-    doubts = [
-        Doubt("crashed-once", f"On a first try on the {name} side, {run.crash}.")
-        for name, run in (("old", old), ("new", new))
-        if run.crash
-    ]
+def _with_hidden_error(old: CommandRun, new: CommandRun) -> CommandRun:
+    """A script can fail while its command succeeds, as in `python train.py | tee log`."""
+    before, after = old.recording.errors, new.recording.errors
+    if new.error or len(after) <= len(before):
+        return new
+    error, place = next((x for x in after if x not in before), after[-1])
+    return replace(new, error=error, error_at=place)
+
+
+def _doubts(
+    old: CommandRun, new: CommandRun, again: CommandRun | None, added: list[str]
+) -> Iterator[Doubt]:
+    for name, run in (("old", old), ("new", new)):
+        if run.crash:
+            yield Doubt("crashed-once", f"On a first try on the {name} side, {run.crash}.")
     if again and again.error:
-        doubts.append(Doubt("crashed-once", "The old side failed when it was run a second time."))
+        yield Doubt("crashed-once", "The old side failed when it was run a second time.")
+    if foreign := sorted({*old.foreign_packages, *new.foreign_packages}):
+        yield Doubt("other-environment", f"It found {some(foreign)} elsewhere.")
+    if added:
+        yield Doubt("added")
     if read := [x for x in shared_paths(old, new) if new.recording.outside[x].first == "read"]:
-        doubts.append(Doubt("shared-file", f"Both sides use {some(read, 3)}."))
+        yield Doubt("shared-file", f"Both sides use {some(read, 3)}.")
     problems = dict.fromkeys([*old.recording.problems, *new.recording.problems])
-    return (*doubts, *(Doubt("not-compared", problem) for problem in list(problems)[:3]))
+    yield from (Doubt("not-compared", problem) for problem in list(problems)[:3])

@@ -1,10 +1,17 @@
 """How the data that reaches a recorded model differs between the sides."""
 
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 
-from boostdrift.comparison.cases.recorded import Column, Inputs, PredictCall
+from boostdrift.comparison.cases.recorded import (
+    Column,
+    Inputs,
+    PredictCall,
+    RecordedModel,
+    paired_calls,
+)
 from boostdrift.comparison.findings import InputChanges
 from boostdrift.support.archive import Array
 from boostdrift.support.lists import some
@@ -51,6 +58,22 @@ def input_changes(old: Fitted, new: Fitted) -> InputChanges | None:
     return _changes(old.inputs, new.inputs, moved, others)
 
 
+def with_source_columns(
+    changes: InputChanges | None, old: RecordedModel, new: RecordedModel
+) -> InputChanges | None:
+    """Speaks of the columns that an encoder reads, where those are what changed."""
+    before, after = old.source_columns, new.source_columns
+    if before is None or after is None or set(before) == set(after):
+        return changes
+    found = InputChanges(
+        rows=(old.inputs.rows, new.inputs.rows),
+        columns=(len(before), len(after)),
+        lost=[name for name in before if name not in after],
+        gained=[name for name in after if name not in before],
+    )
+    return replace(found, others=changes.others) if changes else found
+
+
 def pair_rows(old: Fitted, new: Fitted) -> Array | None:
     """Each old row's position on the new side, or None unless both sides hold the same rows."""
     before, after = old.inputs, new.inputs
@@ -87,15 +110,16 @@ def pair_rows(old: Fitted, new: Fitted) -> Array | None:
 def prediction_inputs_changed(old: Fitted, new: Fitted) -> str | None:
     """A sentence, if the rows to predict changed in a way that the training data did not."""
     in_training = _aspects(input_changes(old, new))
-    old_calls, new_calls = ([call for call in side.calls if call.inputs] for side in (old, new))
-    if len(old_calls) != len(new_calls):
-        return (
-            "The number of times that the command asks this model to predict went from "
-            f"{len(old_calls)} to {len(new_calls)}."
-        )
-    for before, after in zip(old_calls, new_calls, strict=True):
-        assert before.inputs and after.inputs
+    calls, known = paired_calls(old.calls, new.calls), {x.name for x in old.inputs.columns}
+    if calls is None:
+        return "The two sides ask this model for different predictions."
+    for before, after in calls:
+        if not (before.inputs and after.inputs):
+            continue
         found = _aspects(_changes(before.inputs, after.inputs, "row order" in in_training, []))
+        if not known & {column.name for column in before.inputs.columns}:
+            # These rows came as an array and the training rows as a frame, or the other way round.
+            found = {aspect: set() for aspect in found}
         phrases = []
         for aspect, names in found.items():
             if aspect not in in_training or names - in_training[aspect]:

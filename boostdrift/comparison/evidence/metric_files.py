@@ -15,6 +15,7 @@ from boostdrift.comparison.evidence.lines import NUMBER
 LARGEST_TEXT, MOST_ROWS, DEEPEST = 2**16, 30, 8
 VALUE = rf"{NUMBER}|[Nn]a[Nn]|-?inf"
 NAMED_NUMBER = re.compile(rf"([A-Za-z][\w ()/@^-]{{0,80}}?) *[:=]\s*({VALUE})(?![\w:-]|\.\d)")
+LABEL_HEADING = re.compile("metric|measure|model|estimator|score|split|fold", re.IGNORECASE)
 
 
 def named_numbers(path: str, text: str) -> dict[str, float]:
@@ -50,7 +51,14 @@ def _in_table(text: str, delimiter: str) -> Iterator[tuple[str, float]]:
     if len(rows) > MOST_ROWS:
         return
     labels = [" ".join(cell for cell in row if not re.fullmatch(VALUE, cell)) for row in rows]
-    if len(set(labels)) < len(rows):
+    headings = (
+        x
+        for row in rows
+        for x, cell in zip(header, row, strict=False)
+        if not re.fullmatch(VALUE, cell) and cell
+    )
+    # Under any other heading, a label may be a cell of the user's data, and names get published.
+    if len(set(labels)) < len(rows) or not all(map(LABEL_HEADING.search, headings)):
         labels = [f"row {number}" for number in range(1, len(rows) + 1)]
     for label, row in zip(labels, rows, strict=True):
         for column, cell in zip(header, row, strict=False):

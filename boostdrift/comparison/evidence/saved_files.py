@@ -49,10 +49,15 @@ def transfer_files(
 
     # A command may write its committed file again. The committed copy counts if it can be used.
     kept = [x for x in map_at_once(transfer, _kept_files(seen, sides)) if x]
-    usable = {x.evidence.id for x in kept if x.evidence.runs.old == "ran" or x.evidence.is_deployed}
+    usable = {x.evidence.id for x in kept if x.evidence.is_deployed or _tells(x.evidence.runs)}
     written = [x for x in _written_files(*seen.runs) if _id(x, seen, sides) not in usable]
     fresh = [x for x in map_at_once(transfer, written) if x]
     return list({x.evidence.key: x for x in (*kept, *fresh)}.values())
+
+
+def _tells(runs: Runs) -> bool:
+    """False for a stale file, which the old side cannot load or has no rows for."""
+    return runs.old == "ran" and (runs.new != "ran" or runs.closeness is not None)
 
 
 def _kept_files(seen: CommandObservation, sides: Sides) -> Iterator[ModelFile]:
@@ -139,6 +144,10 @@ def _transfer(
 
 
 def _runs(home: Any, abroad: Any) -> Runs:
+    if isinstance(home, Failure) and isinstance(abroad, Failure):
+        kinds = {x.message.partition(":")[0] for x in (home, abroad)}
+        # Where the sides fail in different ways, the first fault may hide a new one.
+        return Runs(status_of(home), status_of(abroad)) if len(kinds) == 1 else Runs()
     if isinstance(home, Failure) or isinstance(abroad, Failure):
         return Runs(status_of(home), status_of(abroad))
     before, after = home["predictions"], abroad["predictions"]

@@ -104,7 +104,8 @@ class CaseExplainer:
                 changes = self.blame.responsible(case.moved_packages, case.other_changes, None)
                 is_shown = found.verdict in ("better", "worse")
                 return replace(found, repeatable=False, responsible=changes if is_shown else [])
-            found = replace(found, cause=self._cause(case, old, new, digs and seen.is_due))
+            refits = digs and seen.is_due and bool(seen.evidence.scores)
+            found = replace(found, cause=self._cause(case, old, new, refits))
             if is_wanted and isinstance(case, DeclaredCase) and found.verdict != "worse":
                 found = self._with_another_seed(found, case, old)
 
@@ -123,6 +124,9 @@ class CaseExplainer:
             return list(map(case.as_fit, self.session.runner.run("Trying old settings", calls)))
 
         differing = differing_settings(old, new, case.outcome_settings)
+        if refits and differing and isinstance(case, RecordedCase):
+            alone = case.as_fit(self.session.runner.run("Refitting", [case.old_refit()])[0])
+            old = alone if isinstance(alone, Fit) else old
         return find_cause(old, differing, refit, self.hints) if refits else Cause(None, differing)
 
     def _with_another_seed(self, found: CaseFinding, case: DeclaredCase, old: Fit) -> CaseFinding:

@@ -65,7 +65,7 @@ def _facts(case: PairedCase, side: int, fit: Fit) -> dict[str, Any]:
     if isinstance(case, RecordedCase):
         model = case.models[side]
         winner = model.search and model.search.winner
-        facts = {"best iteration": model.best_iteration, "search winner": winner}
+        facts: dict[str, Any] = {"best iteration": model.best_iteration, "search winner": winner}
         return {name: value for name, value in facts.items() if value is not None}
     assert isinstance(case, DeclaredCase)
     facts = {}

@@ -66,7 +66,7 @@ def deciding_measure(case: CaseFinding) -> MeasureFinding | None:
 
 
 def score_change(case: CaseFinding) -> str:
-    if case.change is None:
+    if case.change is None or case.metric is None:
         return ""
     measure, metric = deciding_measure(case), metric_name(case.metric)
     where = f" for {measure.segment}" if measure and measure.segment else ""

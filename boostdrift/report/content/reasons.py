@@ -79,6 +79,24 @@ ADVICE: dict[Reason, Advice] = {
         "{change} changes the predictions of {subject}, and fitting again to judge them failed.",
         "compare the scores of the two sides yourself",
     ),
+    "not-reproduced": Advice(
+        "{change} changes the predictions of {subject} in a way that refits cannot judge.",
+        "compare the scores of the two sides on your own test rows",
+    ),
+    "added": Advice(
+        "On the new side, {subject} fits a model that has nothing to be compared with.",
+        "check that model yourself, or add it in a change apart from the upgrade",
+        depends_on_release=False,
+    ),
+    "other-saved": Advice(
+        "{change} stops the command from saving {subject}.",
+        "check that the model which is now saved is as good",
+    ),
+    "other-environment": Advice(
+        "The packages that {subject} uses are not those of the lock, so the change was not tried.",
+        "let the command start plain `python`, and not an environment of its own",
+        depends_on_release=False,
+    ),
     "over-limit": Advice(
         "{change} changes more models than a check refits, which leaves {subject} unjudged.",
         "raise compare.max_models in {settings_file}",

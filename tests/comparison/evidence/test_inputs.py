@@ -131,7 +131,8 @@ def test_only_a_change_that_training_does_not_share_is_one_of_the_predicted_rows
     zeroed = fitted(fewer, asked=[fewer[:50].assign(count=0)])
     assert prediction_inputs_changed(old, zeroed).endswith("does not: values (count).")
     assert "number of rows" in prediction_inputs_changed(old, fitted(asked=[TABLE[:49]]))
-    assert "from 1 to 0" in prediction_inputs_changed(old, fitted())
+    assert prediction_inputs_changed(old, fitted(asked=[TABLE[50:100], TABLE[:50]])) is None
+    assert "different" in prediction_inputs_changed(old, fitted(asked=[TABLE[:9], TABLE[:8]]))
 
 
 def test_a_segment_is_recovered_from_its_one_hot_columns():
