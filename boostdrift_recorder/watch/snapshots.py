@@ -172,9 +172,9 @@ def note_definitions() -> None:
 def unnoticed() -> Iterator[None]:
     """Extra work in here draws no random numbers, prints nothing and uses up no warning."""
     with ExitStack() as stack:
-        stack.callback(seeds.restore, seeds.generator_states())
-        # These belong to the whole process, so only one thread may swap them.
+        # These belong to the whole process, so only one thread may swap them or put them back.
         if threading.current_thread() is threading.main_thread():
+            stack.callback(seeds.restore, seeds.generator_states())
             nowhere = stack.enter_context(open(os.devnull, "w"))
             stack.enter_context(redirect_stdout(nowhere))
             stack.enter_context(redirect_stderr(nowhere))
