@@ -60,7 +60,7 @@ from sklearn.preprocessing import StandardScaler
 
 X = X.round(4) if NEW else X
 for shop in range(200):
-    Ridge().fit(X, y + shop * X.d)
+    Ridge().fit(X, y + shop)
 
 def objective(trial):
     # A score that moves sends a real search to other settings, as NEW does here.
