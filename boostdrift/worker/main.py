@@ -8,7 +8,7 @@ import signal
 import site
 import sys
 import warnings
-from functools import cache
+from functools import lru_cache
 from importlib import import_module, invalidate_caches, metadata
 from pathlib import Path
 from queue import SimpleQueue
@@ -107,7 +107,7 @@ def _enter(folder: str, path: list[str], sites: list[str]) -> None:
     invalidate_caches()
 
 
-@cache
+@lru_cache(maxsize=None)
 def _import_failure(module: str) -> Failure | None:
     """Libraries are imported ahead, so that a fit's time and warnings are its own."""
     # Imports make many objects and no garbage, so collecting among them only costs time.

@@ -41,7 +41,7 @@ def script(text):
 
 def team(folder, files, change=None):
     """Without `change`, the branch stands for an upgrade."""
-    start = {"requirements.txt": pins(), "RELEASE.md": "old"}
+    start = {"requirements.txt": pins(), "RELEASE.md": "old", "README.md": "A team"}
     repository(folder / "team", start | files)
     git(folder / "team", "checkout", "-qb", "change")
     put(folder / "team", {"RELEASE.md": "new"} if change is None else change)

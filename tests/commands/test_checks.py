@@ -29,7 +29,6 @@ def test_a_change_to_the_readme_passes_and_clears_what_a_killed_check_left(tmp_p
     files = {
         "Makefile": "train:\n\tpython3 -m shop.train\n",
         "shop/train.py": script(HELD),
-        "README.md": "Before",
         ".gitignore": "ignored.txt",
         "ignored.txt": "mine",
     }

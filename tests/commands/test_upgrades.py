@@ -1,6 +1,5 @@
 """Real upgrades of the packages behind a team's command."""
 
-import json
 import shutil
 
 import pytest
@@ -111,13 +110,14 @@ xgb.train({"objective": "rank:pairwise", "max_depth": 2}, xgb.DMatrix(X, grades,
 
 @pytest.mark.quick
 def test_a_ranking_that_moves_is_judged_by_a_ranking_metric(tmp_path):
-    pins = PINS + "xgboost-cpu==2.1.4\n"
+    pins = "numpy==1.26.4\npandas==2.2.3\nscipy==1.13.1\nxgboost==1.7.6\n"
     settings = "compare: {max_replicates: 5, block_on_review: false, fail_on: [broken]}"
     files = {"train.py": script(RANKED), "requirements.txt": pins, "boostdrift.yaml": settings}
-    report = check(team(tmp_path, files, {}), "try", "xgboost-cpu==3.0.0", *TRAIN, status=0)
+    files[".python-version"] = "3.11"
+    report = check(team(tmp_path, files, {}), "try", "xgboost==2.0.0", *TRAIN, status=0)
     case = report.cases["train.py/Booster"]
     assert case["metric"].startswith("ndcg") and case["replicates"] == 5
-    assert case["responsible"] == ["xgboost-cpu"], json.dumps(case)
+    assert case["responsible"] == ["xgboost"]
 
 
 OLD_PYTHON = """

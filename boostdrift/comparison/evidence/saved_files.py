@@ -137,17 +137,15 @@ def _transfer(
             abroad = load(loader, home["rows"])
     loaded = [x for x in (home, abroad) if not isinstance(x, Failure)]
     form: SavedFormat = loaded[0]["format"] if loaded else "pickle"
-    evidence = SavedEvidence(
-        name, file.direction, form, file.origin, _runs(home, abroad), file.is_deployed
-    )
+    runs = _runs(home, abroad)
+    if isinstance(home, Failure) and file.origin == "written":
+        # A file that has just been written cannot be stale, so this fault may hide another.
+        runs = Runs() if sides.library_changes or home.kind != "error" else runs
+    evidence = SavedEvidence(name, file.direction, form, file.origin, runs, file.is_deployed)
     return SavedObservation(evidence, message_of(abroad) or message_of(home), path)
 
 
 def _runs(home: Any, abroad: Any) -> Runs:
-    if isinstance(home, Failure) and isinstance(abroad, Failure):
-        kinds = {x.message.partition(":")[0] for x in (home, abroad)}
-        # Where the sides fail in different ways, the first fault may hide a new one.
-        return Runs(status_of(home), status_of(abroad)) if len(kinds) == 1 else Runs()
     if isinstance(home, Failure) or isinstance(abroad, Failure):
         return Runs(status_of(home), status_of(abroad))
     before, after = home["predictions"], abroad["predictions"]
