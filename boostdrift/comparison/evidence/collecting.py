@@ -99,7 +99,8 @@ def with_replicates(
 
     def refit_and_repeat() -> list[Observation]:
         # A command's second run shows whether its models would have moved without the change.
-        moved = [x.command for x in observed.commands if x.moved]
+        # A large one is run afterwards, since it would need its memory beside that of the refits.
+        moved = [x.command for x in observed.commands if x.moved and not x.is_large]
         return at_once(
             lambda: map_at_once(settled, observed.cases),
             lambda: [session.command_runs.once_more(command, sides.old) for command in moved],

@@ -17,6 +17,8 @@ from boostdrift.comparison.sides.pair import Sides
 from boostdrift.running.runner import Runner
 from boostdrift.support.lists import some
 
+LARGE_CELLS = 2_000_000
+
 
 @dataclass(frozen=True)
 class CommandObservation:
@@ -33,6 +35,11 @@ class CommandObservation:
     @property
     def moved(self) -> list[Observation]:
         return [seen for seen in self.cases if seen.evidence.runs.closeness == "different"]
+
+    @property
+    def is_large(self) -> bool:
+        models = self.runs[0].recording.models if self.runs else []
+        return any(x.inputs.rows * x.inputs.width > LARGE_CELLS for x in models)
 
 
 def observe_command(
