@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 from lightgbm import LGBMRegressor
@@ -10,8 +11,10 @@ from sklearn.ensemble import RandomForestRegressor, VotingRegressor
 from sklearn.linear_model import LassoCV
 from sklearn.model_selection import KFold
 
+from boostdrift_recorder.data.hashes import row_hashes
 from boostdrift_recorder.data.matrices import Matrix
 from boostdrift_recorder.data.rows import take_arguments
+from boostdrift_recorder.data.tables import crossed, length
 from boostdrift_recorder.models.calls import Call
 from boostdrift_recorder.models.changes import prepare
 from boostdrift_recorder.models.slicing import keep_rows
@@ -94,3 +97,21 @@ def test_every_seed_is_shifted_and_every_fit_has_one_thread():
     seeds = light.get_params()["bagging_seed"], light.random_state, forest.random_state
     assert (*seeds, lasso.cv.random_state) == (8, 3, 10, 2)
     assert model.n_jobs == light.n_jobs == forest.n_jobs == 1
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda x: x,
+        lambda x: x.to_numpy(),
+        lambda x: x.to_dict("records"),
+        lambda x: scipy.sparse.csr_matrix(x.to_numpy()),
+    ],
+)
+def test_crossed_rows_are_new_and_leave_the_table_as_it_was(form):
+    frame = pd.DataFrame({"a": np.arange(9.0), "b": np.arange(9.0) + 1}, index=range(9, 0, -1))
+    table = form(frame.copy())
+    rows = crossed(table)
+    assert type(rows) is type(table) and length(rows) == 9
+    assert np.array_equal(row_hashes(table), row_hashes(form(frame)))
+    assert not np.array_equal(np.sort(row_hashes(rows)), np.sort(row_hashes(table)))
