@@ -5,7 +5,7 @@ from copy import deepcopy
 import pytest
 
 from boostdrift.support.files import cache_folder
-from tests.branches import branch, compare, moody, params_with, refusal
+from tests.branches import branch, compare, edit, moody, params_with, refusal
 from tests.processes import interrupt_when_fitting
 from tests.projects import commit, contents, write_params
 
@@ -177,3 +177,10 @@ def test_an_interrupt_leaves_the_checkout_alone(tmp_path):
     before = contents(folder)
     assert interrupt_when_fitting(folder, marks, "boostdrift", "compare") == 130
     assert contents(folder) == before
+
+
+def test_a_change_cannot_exclude_a_file_that_it_edits(tmp_path):
+    cases = {"own": moody()}
+    folder = branch(tmp_path / "project", params_with(cases), params_with(cases, exclude=["*.py"]))
+    edit(folder / "estimators.py", "import os", "import os, sys")
+    assert "edits estimators.py and also lists it under compare.exclude" in refusal(folder, "main")

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import boostdrift
 from boostdrift import load_model
 from boostdrift.cli.starter.pipeline import stages_text
 from boostdrift.pipeline.stages import TRAINING_STAGES, Stages
@@ -36,7 +35,7 @@ def test_a_case_without_a_stage_is_fitted_and_the_notice_leads_to_its_own_stage(
     assert "add `search` to the `foreach` list of `train`" in run(project, "dvc", "repro")
     before = read_json(project / "metrics/main/grid.json")
     assert (project / "models/scikit-learn/main/grid").is_dir()
-    assert boostdrift.load_model(project / "models/search/main/grid").estimator
+    assert load_model(project / "models/search/main/grid").estimator
     assert not (project / "metrics/probes").exists()
 
     pipeline = project / "dvc.yaml"

@@ -15,6 +15,7 @@ from boostdrift.tasks.truth import Truth
 from boostdrift.worker.failures import Failure
 
 OWN_METRIC_HANDLER = "boostdrift.fitting.team_metric:score"
+NOT_DEFINED = ("ModuleNotFoundError", "AttributeError: module")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Scoring:
             (outcome,) = self.runner.run("Scoring", [call])
             if not isinstance(outcome, Failure):
                 return list(outcome)
+            if not outcome.message.startswith(NOT_DEFINED):
+                break
         raise UserError(f"the metric {arguments[0]} failed: {outcome.message}")
 
 

@@ -17,6 +17,8 @@ from boostdrift.running import libraries
 from boostdrift.running.code import OLDEST_PYTHON, can_fit_on
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import PACKAGE
+from boostdrift.support.git import git_list
+from boostdrift.support.listing import is_excluded
 from boostdrift.support.trees import Tree
 
 
@@ -31,6 +33,7 @@ def revision_and_workspace(revision: str | None, request: Request, scratch: Path
     if not settings.declares_anything:
         # The change adds the check itself, so its cases are tried on the old files too.
         settings = replace(settings, project=new.settings.project, commands=new.settings.commands)
+    _refuse_hidden_changes(commit, settings, new)
     named = settings.compare.lock or new.settings.compare.lock
     if not (named and (_project(tree) / named).exists()):
         named = None
@@ -80,6 +83,18 @@ def _workspace(request: Request, scratch: Path) -> Side:
         )
     tree = workspace_tree(settings.compare.exclude)
     return Side(tree, _lock(tree, settings, request, settings.compare.lock), settings, scratch)
+
+
+def _refuse_hidden_changes(commit: str, old: Settings, new: Side) -> None:
+    """Neither side gets an excluded file, so a change could hide by excluding what it edits."""
+    added = [glob for glob in new.settings.compare.exclude if glob not in old.compare.exclude]
+    diff = ("-C", new.checkout, "diff-index", "-z", "--numstat", commit)
+    for path in (entry.split("\t", 2)[-1] for entry in (git_list(*diff) if added else ())):
+        if is_excluded(path, added, new.tree.project):
+            raise UserError(
+                f"this change edits {path} and also lists it under compare.exclude, so the edit "
+                "cannot be judged. Merge the two apart."
+            )
 
 
 def _before_a_move(old: Tree, new: Tree, label: str) -> Tree:
