@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 from packaging.version import Version
@@ -48,6 +49,19 @@ def package_code(patterns: Iterable[str], package: Path = PACKAGE) -> Code:
     return _read(paths, package.parent)
 
 
+def recorder_code() -> Code:
+    """The files of a folder that goes first on the path of a command, and on that of a worker."""
+    package = _package_folder("boostdrift_recorder")
+    code = {
+        path.relative_to(package.parent).as_posix(): path.read_bytes()
+        for path in sorted(package.rglob("*.py"))
+    }
+    code["sitecustomize.py"] = code.pop("boostdrift_recorder/watch/sitecustomize.py")
+    # Under a name of its own, it neither needs nor disturbs a cloudpickle in the team's lock.
+    cloudpickle = _package_folder("cloudpickle") / "cloudpickle.py"
+    return code | {"boostdrift_cloudpickle.py": cloudpickle.read_bytes()}
+
+
 def group_code(group: str) -> Code:
     patterns, stages = GROUPS[group]
     modules = shipped("stages")
@@ -86,3 +100,10 @@ def _read(paths: Iterable[Path], base: Path) -> Code:
         for name, path in named.items()
         if not any(part.startswith((".", "__pycache__")) for part in name.parts)
     }
+
+
+def _package_folder(name: str) -> Path:
+    spec = find_spec(name)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(name=name)
+    return Path(spec.origin).parent

@@ -8,7 +8,11 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from boostdrift.comparison.cases.recordings import read_recording, recorder_code, recorder_variables
+from boostdrift.comparison.cases.recording.recorder import (
+    read_recording,
+    recorder_variables,
+)
+from boostdrift.running.code import recorder_code
 
 # Another environment's Python can be given, to run these tests on other releases.
 PYTHON = os.environ.get("RECORDER_TEST_PYTHON", sys.executable)

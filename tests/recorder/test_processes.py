@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from boostdrift.comparison.cases.recordings import read_recording, recorder_variables
+from boostdrift.comparison.cases.recording.recorder import read_recording, recorder_variables
 from tests.recorder.commands import TABLE, Project, refit
 
 LOOPS = """

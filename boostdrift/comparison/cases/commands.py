@@ -8,19 +8,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from threading import Event
 
-from boostdrift.comparison.cases.processes import Finished, last_error, ran_out_of_disk, run_command
-from boostdrift.comparison.cases.recordings import (
+from boostdrift.comparison.cases.output.changes import Output, read_output
+from boostdrift.comparison.cases.process.running import (
+    Finished,
+    last_error,
+    ran_out_of_disk,
+    run_command,
+)
+from boostdrift.comparison.cases.recording.recorder import (
     Recording,
     read_recording,
-    recorder_code,
     recorder_variables,
 )
 from boostdrift.comparison.cases.scoring import stricter_measures
-from boostdrift.comparison.evidence.output import Output, read_output
 from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.request import Request
 from boostdrift.comparison.sides.side import Side
-from boostdrift.running.code import unpack
+from boostdrift.running.code import recorder_code, unpack
 from boostdrift.running.machine import oom_kills, require_disk_space
 from boostdrift.settings.cases import Measures
 from boostdrift.settings.commands import Command

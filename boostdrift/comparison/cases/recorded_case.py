@@ -11,9 +11,13 @@ from boostdrift.comparison.cases.command_runs import CommandRuns
 from boostdrift.comparison.cases.commands import PairedCommand
 from boostdrift.comparison.cases.fit_calls import vouched_for
 from boostdrift.comparison.cases.paired import ModelSummary, Outcome, PairedCase, SplitCalls
-from boostdrift.comparison.cases.recorded import RecordedModel, paired_calls
+from boostdrift.comparison.cases.recording.inputs import (
+    input_changes,
+    pair_rows,
+    with_source_columns,
+)
+from boostdrift.comparison.cases.recording.models import RecordedModel, paired_calls
 from boostdrift.comparison.cases.scoring import Scoring
-from boostdrift.comparison.evidence.inputs import input_changes, pair_rows, with_source_columns
 from boostdrift.comparison.findings import InputChanges
 from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.side import Side

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from boostdrift.comparison.cases.command_runs import CommandRuns, shared_paths
 from boostdrift.comparison.cases.commands import CommandRun, PairedCommand
-from boostdrift.comparison.cases.recorded import RecordedModel
+from boostdrift.comparison.cases.output.changes import output_changes
 from boostdrift.comparison.cases.recorded_case import RecordedCase
+from boostdrift.comparison.cases.recording.models import RecordedModel
 from boostdrift.comparison.evidence import recorded
 from boostdrift.comparison.evidence.model_pairs import match_models
 from boostdrift.comparison.evidence.observations import Observation
-from boostdrift.comparison.evidence.output import output_changes
 from boostdrift.comparison.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
 from boostdrift.comparison.findings import OutputChange
 from boostdrift.comparison.sides.pair import Sides

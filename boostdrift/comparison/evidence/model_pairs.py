@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boostdrift.comparison.cases.recorded import RecordedModel, paired_calls
+from boostdrift.comparison.cases.recording.models import RecordedModel, paired_calls
 from boostdrift.comparison.evidence.closeness import closeness, farthest, relative_move
 from boostdrift.comparison.evidence.values import Closeness
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from boostdrift.comparison.cases.recorded_case import RecordedCase
+from boostdrift.comparison.cases.recording.inputs import prediction_inputs_changed
 from boostdrift.comparison.evidence.closeness import compare_fits, message_of
-from boostdrift.comparison.evidence.inputs import prediction_inputs_changed
 from boostdrift.comparison.evidence.model_pairs import compare_models, move_in_use, on_training_rows
 from boostdrift.comparison.evidence.observations import Observation
 from boostdrift.comparison.evidence.replicates import Replicates, Stopping, replicate

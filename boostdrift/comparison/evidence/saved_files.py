@@ -9,7 +9,7 @@ from typing import Any
 
 from boostdrift.comparison.cases.commands import CommandRun
 from boostdrift.comparison.cases.recorded_case import modules_to_import
-from boostdrift.comparison.cases.recordings import saved_model_job
+from boostdrift.comparison.cases.recording.recorder import saved_model_job
 from boostdrift.comparison.evidence.closeness import closeness, farthest, message_of, status_of
 from boostdrift.comparison.evidence.commands import CommandObservation
 from boostdrift.comparison.evidence.observations import SavedObservation

@@ -1,10 +1,10 @@
 """A command's finding: how it ended, what it printed, and which package is responsible."""
 
 from boostdrift.comparison.cases.commands import CommandRun
+from boostdrift.comparison.cases.output.changes import metric_changes
 from boostdrift.comparison.cases.recorded_case import likeliest_first
 from boostdrift.comparison.decision.decide import Ruling
 from boostdrift.comparison.evidence.commands import CommandObservation, changed_output
-from boostdrift.comparison.evidence.output import metric_changes
 from boostdrift.comparison.evidence.values import Runs
 from boostdrift.comparison.explanation.blame import Blame
 from boostdrift.comparison.findings import CaseFinding, CommandFinding

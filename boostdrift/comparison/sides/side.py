@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 
-from boostdrift.comparison.cases.recordings import recorder_code
 from boostdrift.comparison.sides.settings import Settings
 from boostdrift.environments.locks import Lock
 from boostdrift.running import code
@@ -73,7 +72,7 @@ class Side:
 
     @cached_property
     def environment(self) -> Environment:
-        sources = self.fitting_code | recorder_code()
+        sources = self.fitting_code | code.recorder_code()
         # That file turns recording on in a command, and has no work to do in a worker.
         del sources["sitecustomize.py"]
         return Environment(sources, self.lock)

@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 from uv import find_uv_bin
 
-from boostdrift.comparison.cases.processes import last_error, ran_out_of_disk, run_command
+from boostdrift.comparison.cases.process.running import last_error, ran_out_of_disk, run_command
 from boostdrift.support.errors import UserError
 from tests.checkouts import put
 from tests.processes import is_running, wait_until
@@ -180,7 +180,7 @@ def test_the_time_limit_ends_a_command(start, top):
 def test_all_processes_end_when_boostdrift_is_killed(settings, top):
     code = (
         "from pathlib import PosixPath\n"
-        "from boostdrift.comparison.cases.processes import run_command\n"
+        "from boostdrift.comparison.cases.process.running import run_command\n"
         f"run_command('python daemon.py 600', **{settings!r})"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as check:

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boostdrift.comparison.cases.processes import Finished
-from boostdrift.comparison.evidence.output import (
+from boostdrift.comparison.cases.output.changes import (
     Output,
     metric_changes,
     output_changes,
     read_output,
 )
+from boostdrift.comparison.cases.process.running import Finished
 from boostdrift.comparison.findings import MetricChange, OutputChange
 from tests.checkouts import put
 

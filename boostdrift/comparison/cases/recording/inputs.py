@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from boostdrift.comparison.cases.recorded import (
+from boostdrift.comparison.cases.recording.models import (
     Column,
     Inputs,
     PredictCall,

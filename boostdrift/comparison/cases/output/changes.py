@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from boostdrift.comparison.cases.processes import COLOURS, Finished
-from boostdrift.comparison.evidence.lines import NUMBER, Words, is_running_time
-from boostdrift.comparison.evidence.metric_files import named_numbers
-from boostdrift.comparison.evidence.written import result_text
+from boostdrift.comparison.cases.output.lines import NUMBER, Words, is_running_time
+from boostdrift.comparison.cases.output.metric_files import named_numbers
+from boostdrift.comparison.cases.output.written import result_text
+from boostdrift.comparison.cases.process.running import COLOURS, Finished
 from boostdrift.comparison.findings import MetricChange, OutputChange
 from boostdrift.support.files import text_digest
 

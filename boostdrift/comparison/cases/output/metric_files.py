@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from boostdrift.comparison.evidence.lines import NUMBER
+from boostdrift.comparison.cases.output.lines import NUMBER
 
 # A larger file holds predictions or data, and no metrics.
 LARGEST_TEXT, MOST_ROWS, DEEPEST = 2**16, 30, 8

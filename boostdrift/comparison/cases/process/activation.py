@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from boostdrift.comparison.cases.launchers import user_environments
+from boostdrift.comparison.cases.process.launchers import user_environments
 from boostdrift.support.files import cache_folder
 from boostdrift.support.git import REPOSITORY_VARIABLES
 

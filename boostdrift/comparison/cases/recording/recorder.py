@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 
-from boostdrift.comparison.cases.recorded import (
+from boostdrift.comparison.cases.recording.events import read_recording
+from boostdrift.comparison.cases.recording.models import (
     Access,
     Column,
     Inputs,
@@ -15,29 +15,15 @@ from boostdrift.comparison.cases.recorded import (
     Recording,
     Search,
 )
-from boostdrift.comparison.cases.recorded_events import read_recording
 from boostdrift_recorder.formats import model_format
 
 __all__ = [
     "Access", "Column", "Inputs", "PredictCall", "RecordedModel", "Recording", "Search",
-    "is_model_file", "read_recording", "recorder_code", "recorder_variables", "saved_model_job",
+    "is_model_file", "read_recording", "recorder_variables", "saved_model_job",
 ]  # fmt: skip
 
 # Past this many bytes, a recording keeps predictions and no longer what a refit needs.
 DISK_BUDGET = 4 << 30
-
-
-def recorder_code() -> dict[str, bytes]:
-    """The files of a folder that goes first on the path of a command, and on that of a worker."""
-    package = _package_folder("boostdrift_recorder")
-    code = {
-        path.relative_to(package.parent).as_posix(): path.read_bytes()
-        for path in sorted(package.rglob("*.py"))
-    }
-    code["sitecustomize.py"] = code.pop("boostdrift_recorder/watch/sitecustomize.py")
-    # Under a name of its own, it neither needs nor disturbs a cloudpickle in the team's lock.
-    cloudpickle = _package_folder("cloudpickle") / "cloudpickle.py"
-    return code | {"boostdrift_cloudpickle.py": cloudpickle.read_bytes()}
 
 
 def recorder_variables(
@@ -101,10 +87,3 @@ def saved_model_job(
     }
     needed = [*candidates, *(part for files in loading.definitions.values() for part in files)]
     return job, {"saved": file} | {part.name: part for part in needed}
-
-
-def _package_folder(name: str) -> Path:
-    spec = find_spec(name)
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError(name=name)
-    return Path(spec.origin).parent

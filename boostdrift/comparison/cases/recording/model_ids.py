@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import Any
 
-from boostdrift.comparison.cases.recorded import Inputs
+from boostdrift.comparison.cases.recording.models import Inputs
 
 Event = dict[str, Any]
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.comparison.cases.processes import bounded_text
+from boostdrift.comparison.cases.process.running import bounded_text
 from boostdrift.support.copying import MODEL_SUFFIXES
 
 # The bytes of these change with a library's release, whatever the results. Models among them are

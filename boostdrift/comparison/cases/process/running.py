@@ -19,8 +19,8 @@ from tempfile import TemporaryDirectory
 from threading import Event
 from typing import IO, Any
 
-from boostdrift.comparison.cases import launchers
-from boostdrift.comparison.cases.activation import Activation
+from boostdrift.comparison.cases.process import launchers
+from boostdrift.comparison.cases.process.activation import Activation
 from boostdrift.support.errors import UserError
 
 SUPERVISOR = Path(__file__).with_name("supervisor.py")

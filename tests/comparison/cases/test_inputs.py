@@ -9,12 +9,12 @@ import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boostdrift.comparison.cases.recorded import Column, PredictCall
-from boostdrift.comparison.evidence.inputs import (
+from boostdrift.comparison.cases.recording.inputs import (
     input_changes,
     pair_rows,
     prediction_inputs_changed,
 )
+from boostdrift.comparison.cases.recording.models import Column, PredictCall
 from boostdrift.comparison.findings import InputChanges
 from boostdrift_recorder.data.summaries import segments, summarise
 

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from boostdrift.comparison.cases.model_ids import Event, model_ids
-from boostdrift.comparison.cases.recorded import (
+from boostdrift.comparison.cases.recording.model_ids import Event, model_ids
+from boostdrift.comparison.cases.recording.models import (
     Access,
     Column,
     Inputs,

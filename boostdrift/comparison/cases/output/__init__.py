@@ -1,0 +1,1 @@
+"""What a command printed and wrote, and how two such outputs differ."""

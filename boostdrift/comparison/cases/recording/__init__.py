@@ -1,0 +1,1 @@
+"""What the recorder wrote about a command's models and their data."""
