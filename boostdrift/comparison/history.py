@@ -15,6 +15,7 @@ from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.side import Side
 from boostdrift.environments.locks import library_name
 from boostdrift.environments.releases import releases_between
+from boostdrift.environments.uv import IndexUnavailable
 from boostdrift.running.machine import require_disk_space
 from boostdrift.support.errors import UserError
 
@@ -68,6 +69,8 @@ class ReleaseHistory:
                 side = upgraded(self._base, [pin], self._session.request.from_pins)
                 side.environment.interpreter()
                 self._sides[version] = side
+            except IndexUnavailable:
+                raise
             except UserError as error:
                 require_disk_space()
                 self._sides[version] = str(error)

@@ -64,16 +64,18 @@ def private_folder() -> Iterator[Path]:
         yield Path(name).resolve()
 
 
+class IndexUnavailable(UserError):
+    """The package index could not be asked, which says nothing about any release."""
+
+
 def explain(error: UvError, subject: str, python: str) -> UserError:
     """`subject` names the pins or the file that uv was asked to resolve or install."""
     message = str(error)
     reason = re.sub(r"^.*?(?=Because)| hint:.*", "", message).strip()[:LONGEST_REASON]
     if refused := REFUSED.search(message):
         line = f"the package index refused the login ({refused[1]}) for {subject}. Check its "
-        line += "user name and password or token."
-    elif needs := re.findall(
-        r"(\S+==\S+)?\S* (?:depends on|requires) Python ?>=(\d+\.\d+)", reason
-    ):
+        return IndexUnavailable(line + "user name and password or token.")
+    if needs := re.findall(r"(\S+==\S+)?\S* (?:depends on|requires) Python ?>=(\d+\.\d+)", reason):
         pin, version = max(needs, key=lambda need: Version(need[1]))
         line = f"{pin or subject} needs Python {version} or later, not {python}. "
         line += f"Add --python {version}."
@@ -87,6 +89,7 @@ def explain(error: UvError, subject: str, python: str) -> UserError:
         line = f"{subject} cannot be installed together. Change one of the pins. ({reason})"
     elif re.search("Failed to fetch|error sending request", message):
         line = f"cannot fetch {subject}. Check that the package index can be reached. ({reason})"
+        return IndexUnavailable(line)
     else:
         line = f"cannot install {subject} for Python {python}. ({reason})"
     return UserError(mask(line))

@@ -1,9 +1,11 @@
 """Running a team's command on a side, with the recorder on."""
 
+import posixpath
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from threading import Event
@@ -17,6 +19,7 @@ from boostdrift.comparison.cases.process.running import (
 )
 from boostdrift.comparison.cases.recording.recorder import (
     Recording,
+    is_model_file,
     read_recording,
     recorder_variables,
 )
@@ -47,6 +50,23 @@ class PairedCommand:
     @property
     def id(self) -> str:
         return self.name or self.old.run
+
+    def code_differs(self, sides: Sides) -> bool:
+        return sides.code_differs or not (self.new and self.new.run == self.old.run)
+
+    def deployed_files(self, sides: Sides, written: Mapping[str, Path]) -> set[str]:
+        """The paths that `deployed` names on either side. A wildcard takes only model files."""
+        files, found = {**written, **sides.old.tree.files, **sides.new.tree.files}, set()
+        for glob in {*self.old.deployed, *(self.new.deployed if self.new else ())}:
+            whole = posixpath.normpath(posixpath.join(sides.new.tree.project, glob))
+            matching = (x for x in files if fnmatchcase(x, whole) and is_model_file(files[x]))
+            if not (matches := {whole} if whole in files else set(matching)):
+                raise UserError(
+                    f"no model file matches {glob}, which is listed under `deployed`. Fetch the "
+                    "file into the repository's folder before the check, or correct its name."
+                )
+            found |= matches
+        return found
 
     def id_of(self, part: str) -> str:
         return f"{self.name}/{part}" if self.name else part

@@ -86,14 +86,19 @@ class RecordedCase(PairedCase):
         suitable = [name for name in measures.metrics if _suits(task, name)]
         if measures.metrics and not suitable:
             raise Unscorable(f"None of the command's metrics suits a {task.name} model.")
-        if not suitable and self.old.classes and not self.old.gives_probabilities:
+        if self.old.classes and not self.old.gives_probabilities:
             defaults = ["accuracy"]
         measures = replace(
             measures,
-            metric=suitable or defaults,
+            # A change that names the first metric adds it to the default, and cannot replace that.
+            metric=[*suitable, *defaults] if self._is_judged_by_default(suitable) else suitable,
             threshold=self.threshold,
         )
         return Scoring(measures, self.sides, self._runner)
+
+    def _is_judged_by_default(self, named: list[str]) -> bool:
+        is_custom = self.old.params.get("objective") == CUSTOM
+        return not named or not (self.command.old.metrics or is_custom)
 
     @property
     def threshold(self) -> float | None:
@@ -125,9 +130,13 @@ class RecordedCase(PairedCase):
         return ModelSummary(self.new.library, self.new.params, task)
 
     @property
+    def code_differs(self) -> bool:
+        return self.command.code_differs(self.sides)
+
+    @property
     def judges_old_winner(self) -> bool:
         old, new = self.old.search, self.new.search
-        same = old and new and (old.declaration == new.declaration or not self.sides.code_differs)
+        same = old and new and (old.declaration == new.declaration or not self.code_differs)
         return bool(same)
 
     def split(self, number: int) -> SplitCalls:
@@ -190,7 +199,7 @@ class RecordedCase(PairedCase):
 
     @property
     def other_changes(self) -> list[str]:
-        return ["the code"] * self.sides.code_differs
+        return ["the code"] * self.code_differs
 
     @cached_property
     def _gives_log_odds(self) -> bool:

@@ -53,7 +53,7 @@ def stricter_measures(old: Measures, new: Measures, sides: Sides) -> Measures:
     return Measures(
         metric=list(dict.fromkeys([*new.metrics, *old.metrics])) or None,
         margin=min(_margins(old, new, sides)),
-        threshold=old.threshold or new.threshold,
+        threshold=old.threshold if _has_threshold(old) else new.threshold,
         segments=list(dict.fromkeys([*new.segments, *old.segments])),
     )
 
@@ -66,8 +66,15 @@ def loosened_measures(name: str, old: Measures, new: Measures, sides: Sides) -> 
         yield f"{name} drops the metric {', '.join(dropped)}."
     if dropped := [x for x in old.segments if x not in new.segments]:
         yield f"{name} drops the segments of {', '.join(dropped)}."
-    if old.threshold and old.threshold != new.threshold:
-        yield f"{name} changes its threshold from {old.threshold:g}."
+    if _has_threshold(old) and (old.threshold or 0.5) != (new.threshold or 0.5):
+        yield f"{name} changes its threshold from {old.threshold or 0.5:g}."
+
+
+def _has_threshold(measures: Measures) -> bool:
+    """Whether it names one, or has a metric that depends on the default one."""
+    return bool(
+        measures.threshold or {"accuracy", "precision", "recall", "f1"} & {*measures.metrics}
+    )
 
 
 def _margins(old: Measures, new: Measures, sides: Sides) -> tuple[float, float]:

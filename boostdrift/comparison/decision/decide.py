@@ -112,7 +112,9 @@ def _case_verdict(case: CaseEvidence, judgements: dict[str, Judgement]) -> Verdi
     if case.id in judgements:
         return judgements[case.id].verdict
     stand_in = judgements.get(case.represented_by or "")
-    is_covered = stand_in is not None and stand_in.verdict in ("equivalent", "better")
+    # A large gain puts no bound on the harm of another model's smaller move.
+    enough = ("equivalent", "better") if case.is_copy else ("equivalent",)
+    is_covered = stand_in is not None and stand_in.verdict in enough
     return "equivalent" if is_covered else "inconclusive"
 
 

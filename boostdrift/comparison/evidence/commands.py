@@ -37,6 +37,16 @@ class CommandObservation:
         return [seen for seen in self.cases if seen.evidence.runs.closeness == "different"]
 
     @property
+    def prepares_rows_differently(self) -> bool:
+        """Whether the same rows, in the same order, reach a model in another form."""
+        cases = [seen.case for seen in self.cases if isinstance(seen.case, RecordedCase)]
+        changed = [(x, x.inputs) for x in cases if x.inputs and not x.new.loaded_from]
+        return bool(changed) and all(
+            case.new_positions is not None and "row order" not in inputs.others
+            for case, inputs in changed
+        )
+
+    @property
     def is_large(self) -> bool:
         models = self.runs[0].recording.models if self.runs else []
         return any(x.inputs.rows * x.inputs.width > LARGE_CELLS for x in models)
@@ -59,12 +69,13 @@ def observe_command(
     cases = [
         RecordedCase(command, (x, y), sides, command_runs, runner) for x, y in matches if x and y
     ]
-    seen = recorded.first_look(cases, max(side.settings.compare.max_models for side in sides.both))
+    most_refitted = max(side.settings.compare.max_models for side in sides.both)
+    seen = recorded.first_look(cases, most_refitted)
     # Once scores have moved, a tuning loop may finish more trials or fewer.
     loops = {
         case.new.fitted_as
         for case, each in zip(cases, seen, strict=True)
-        if each.evidence.runs.closeness == "different" and not sides.code_differs
+        if each.evidence.runs.closeness == "different" and not case.code_differs
     }
 
     def counts(model: RecordedModel) -> bool:
@@ -119,6 +130,9 @@ def _doubts(
             yield Doubt("crashed-once", f"On a first try on the {name} side, {run.crash}.")
     if again and again.error:
         yield Doubt("crashed-once", "The old side failed when it was run a second time.")
+    for _, place in new.recording.errors[:1]:
+        detail = f"A script fails{f' at {place}' if place else ''}, and the command hides that."
+        yield Doubt("not-compared", detail)
     if foreign := sorted({*old.foreign_packages, *new.foreign_packages}):
         yield Doubt("other-environment", f"It found {some(foreign)} elsewhere.")
     if added:

@@ -57,7 +57,10 @@ def move_in_training(old: RecordedModel, new: RecordedModel) -> float:
 
 
 def move_in_use(old: RecordedModel, new: RecordedModel) -> float:
-    """The largest move among the predictions that the command asked for, apart from labels."""
+    """The largest move among the predictions that the command asked for.
+
+    For labels it is the share that changed, since one changed label is a large move by itself.
+    """
     moves = [0.0]
     for first, second in paired_calls(old.calls, new.calls) or ():
         before, after = first.output, second.output
@@ -66,4 +69,6 @@ def move_in_use(old: RecordedModel, new: RecordedModel) -> float:
         are_labels = len(np.unique(before)) <= len(old.classes or ())
         if before.dtype.kind == after.dtype.kind == "f" and not are_labels:
             moves.append(relative_move(before, after, old.predictions))
+        elif are_labels and before.shape == after.shape:
+            moves.append(float(np.mean(before != after)))
     return max(moves)

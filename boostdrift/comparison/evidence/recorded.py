@@ -13,6 +13,7 @@ from boostdrift.comparison.evidence.replicates import Replicates, Stopping, repl
 from boostdrift.comparison.evidence.stand_ins import choose_stand_ins
 from boostdrift.comparison.evidence.values import CaseEvidence, Doubt, Runs
 from boostdrift.running.runner import Runner
+from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 
 # The command's own predictions may move this many times as far as those of any refit. A move below
@@ -39,7 +40,10 @@ def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observatio
         elif seen[case].is_due and not stand_in:
             doubts.append(Doubt("over-limit"))
         represented_by = stand_in.id if stand_in and stand_in is not case else None
-        evidence = replace(evidence, represented_by=represented_by, doubts=tuple(doubts))
+        is_copy = bool(case.new.loaded_from)
+        evidence = replace(
+            evidence, represented_by=represented_by, is_copy=is_copy, doubts=tuple(doubts)
+        )
         seen[case] = replace(seen[case], evidence=evidence, is_due=stand_in is case)
     return list(seen.values())
 
@@ -124,7 +128,7 @@ def _saving_doubts(
             continue
         alike = (x for x in savers.values() if x.new.fitted_as == case.new.fitted_as)
         # Once scores have moved, another trial of the same loop may win.
-        if case.sides.code_differs or not any(x in moved or case in moved for x in alike):
+        if case.code_differs or not any(x in moved or case in moved for x in alike):
             holder = f"holds {other.id}" if other else "does not hold it"
             yield Doubt("other-saved", f"On the new side, {path} {holder}.")
             return
@@ -153,12 +157,13 @@ def _differs_by_luck(case: RecordedCase) -> bool:
 def _hold_trial_settings(cases: list[RecordedCase]) -> None:
     """A tuning loop tries other settings once a score has moved. That is luck, as in a search.
 
-    Only what varies from trial to trial is held. The upgrade may have changed any other setting.
+    Only what varies between trials on the same data is held. The upgrade may have changed any
+    other setting, such as one that is computed from the data.
     """
     loops = defaultdict(list)
     for case in cases:
-        if not (case.new.saved or case.sides.code_differs):
-            loops[case.new.fitted_as].append(case)
+        if not (case.new.saved or case.code_differs):
+            loops[case.new.fitted_as, case.old.inputs, archive.digest(case.old.target)].append(case)
     for trials in loops.values():
         names = {name for case in trials for name in case.old.params}
         tuned = [x for x in sorted(names) if len({repr(y.old.params.get(x)) for y in trials}) > 1]

@@ -3,13 +3,12 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from boostdrift.comparison.cases.commands import CommandRun
 from boostdrift.comparison.cases.recorded_case import modules_to_import
-from boostdrift.comparison.cases.recording.recorder import saved_model_job
+from boostdrift.comparison.cases.recording.recorder import Recording, saved_model_job
 from boostdrift.comparison.evidence.closeness import closeness, farthest, message_of, status_of
 from boostdrift.comparison.evidence.commands import CommandObservation
 from boostdrift.comparison.evidence.observations import SavedObservation
@@ -19,8 +18,6 @@ from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.side import Side
 from boostdrift.running.calls import Call
 from boostdrift.running.runner import Runner
-from boostdrift.support.errors import UserError
-from boostdrift.support.files import file_digest
 from boostdrift.support.threads import map_at_once
 from boostdrift.worker.failures import Failure
 
@@ -64,32 +61,16 @@ def _kept_files(seen: CommandObservation, sides: Sides) -> Iterator[ModelFile]:
     """Deployed files, and the copies in Git or DVC of the files that the command uses."""
     assert seen.runs
     old, new = sides.old.tree, sides.new.tree
-    deployed = _deployed(seen, sides)
+    deployed = seen.command.deployed_files(sides, seen.runs[0].models)
     used = {x for run in seen.runs for x in (*run.models, *run.recording.read_models)}
     for path in sorted(deployed | {x for x in used if sides.new.is_versioned(x)}):
         before, after = old.files.get(path), new.files.get(path)
-        if before and after and file_digest(before) == file_digest(after):
+        if sides.keeps(path):
             yield ModelFile(path, after, "forward", "in use", path in deployed)
         elif after:
             yield ModelFile(path, after, "rollback", "replaced", path in deployed)
         elif path in deployed and before:
             yield ModelFile(path, None, "forward", "in use", is_deployed=True)
-
-
-def _deployed(seen: CommandObservation, sides: Sides) -> set[str]:
-    assert seen.runs
-    command, found = seen.command, set()
-    paths = {*sides.old.tree.files, *sides.new.tree.files, *seen.runs[0].models}
-    for glob in {*command.old.deployed, *(command.new.deployed if command.new else ())}:
-        whole = posixpath.normpath(posixpath.join(sides.new.tree.project, glob))
-        matches = {x for x in paths if x == whole or fnmatchcase(x, whole)}
-        if not matches:
-            raise UserError(
-                f"no file matches {glob}, which is listed under `deployed`. Fetch the file into "
-                "the repository's folder before the check, or correct its name."
-            )
-        found |= matches
-    return found
 
 
 def _written_files(old: CommandRun, new: CommandRun) -> Iterator[ModelFile]:
@@ -110,7 +91,7 @@ def _transfer(
     saved_in = seen.runs[not is_forward]
     recording = (seen.runs[0] if saved_in.error else saved_in).recording
 
-    def load(side: Side, rows: dict[str, str]) -> Any:
+    def load(side: Side, rows: dict[str, str], recording: Recording = recording) -> Any:
         assert file.content and seen.runs
         loading = seen.runs[side is sides.new].recording
         job, files = saved_model_job(recording, file.content, file.path, loading, rows)
@@ -135,6 +116,9 @@ def _transfer(
             return None  # It holds data, and no model.
         if isinstance(abroad, Failure) or abroad["rows"] != home["rows"]:
             abroad = load(loader, home["rows"])
+        if file.origin == "in use" and seen.prepares_rows_differently and _runs(home, abroad).agree:
+            # After the merge, it gets its rows as the new side prepares them.
+            abroad = load(loader, {}, seen.runs[1].recording)
     loaded = [x for x in (home, abroad) if not isinstance(x, Failure)]
     form: SavedFormat = loaded[0]["format"] if loaded else "pickle"
     runs = _runs(home, abroad)

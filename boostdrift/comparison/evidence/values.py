@@ -50,6 +50,8 @@ class CaseEvidence:
     margin: float | None = None
     # A refitted model from the same place in the code, which moved at least as far as this one.
     represented_by: str | None = None
+    # Whether it is that very model, which the command saved and loaded again.
+    is_copy: bool = False
     # The command that fitted it.
     command: str | None = None
     # Empty once they have been looked for and none was found.

@@ -43,7 +43,7 @@ def command_finding(
     if any(x.id == name and x.reason in ("broken", "fixed", "output") for x in ruling.concerns):
         used = [model.library for model in old.recording.models]
         packages = likeliest_first(sides, [*used, *LIBRARIES])
-        responsible = blame.responsible(packages, ["the code"] * sides.code_differs, trial)
+        responsible = blame.responsible(packages, ["the code"] * command.code_differs(sides), trial)
     own = [case for case in cases if case.command == name]
     ran_again = seen.again or seen.moved
     return CommandFinding(

@@ -19,6 +19,7 @@ from boostdrift.support.errors import UserError
 from boostdrift.support.files import PACKAGE
 from boostdrift.support.git import git_list
 from boostdrift.support.listing import is_excluded
+from boostdrift.support.progress import say
 from boostdrift.support.trees import Tree
 
 
@@ -65,6 +66,11 @@ def before_and_after_pins(pins: Sequence[str], request: Request, scratch: Path) 
                 f"{old.lock.source} does not say which release of {package} is in use, so both "
                 f"sides would get {version}. Name the one in use with --from."
             )
+    if old.lock.key == new.lock.key:
+        say(
+            "notice: the project already has these pins, so both sides are the same. To judge the "
+            "upgrade that led to them, add --from with the earlier pin, or use `compare`."
+        )
     return Sides(old, new)
 
 

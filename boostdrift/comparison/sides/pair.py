@@ -1,5 +1,6 @@
 """Two sides, and what differs between them."""
 
+import tomllib
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,9 +13,10 @@ from boostdrift.support.listing import is_excluded
 from boostdrift.support.threads import map_at_once
 from boostdrift.support.trees import changed_files
 
-# A change to these is not blamed on "the code". Whether a case is run never depends on this list.
+# A change to these alone is a plain upgrade. Whether a case is run never depends on this list.
 NOT_CODE = (
-    "*requirements*", "*constraints*", "*.lock", "pylock*.toml", "pyproject.toml", "Pipfile",
+    "*requirements*.txt", "*requirements*.in", "requirements/*", "*constraints*.txt",
+    "*.lock", "pylock*.toml", "pyproject.toml", "Pipfile",
     ".python-version", "boostdrift.yaml", "*.md", "*.rst",
 )  # fmt: skip
 # Where cases are declared, these are our own settings and what `dvc repro` writes.
@@ -50,13 +52,20 @@ class Sides:
             moved["base"] = self.old.tree.commit[:SHORT_COMMIT]
         return moved
 
+    def keeps(self, path: str) -> bool:
+        """Whether both sides have this file, with the same content."""
+        return path in self.new.tree.files and path not in self._changed_files
+
+    @cached_property
+    def _changed_files(self) -> set[str]:
+        return set(changed_files(self.old.tree, self.new.tree))
+
     @cached_property
     def code_differs(self) -> bool:
         globs = [*NOT_CODE, *(PIPELINE_FILES if self.new.settings.project else ())]
-        changed = changed_files(self.old.tree, self.new.tree)
-        return any(
+        return _tool_settings(self.old) != _tool_settings(self.new) or any(
             path.endswith(".py") or not is_excluded(path, globs, self.new.tree.project)
-            for path in changed
+            for path in self._changed_files
         )
 
     @property
@@ -73,6 +82,16 @@ class Sides:
     def prepare(self) -> None:
         """Builds both environments at once, where they have not been built before."""
         map_at_once(lambda side: dependencies(side.lock), self.both)
+
+
+def _tool_settings(side: Side) -> dict[str, object]:
+    """What pyproject.toml holds beside the packages, which may include settings for training."""
+    path = side.tree.source("pyproject.toml")
+    try:
+        tools = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool", {}) if path else {}
+    except ValueError:
+        return {}  # No tool can read its settings from such a file.
+    return {name: table for name, table in tools.items() if name not in ("uv", "poetry", "pdm")}
 
 
 def version_changes(old: Lock, new: Lock) -> dict[str, list[str | None]]:

@@ -83,11 +83,13 @@ def test_no_evidence_at_all_is_no_pass():
     assert decide(evidence(), gate()).decision == "review"
 
 
-@pytest.mark.parametrize(("loss", "decision"), [(0, "pass"), (0.05, "fail")])
-def test_a_model_that_was_not_refitted_passes_only_with_the_one_that_stands_for_it(loss, decision):
-    cases = [case(MOVED, scores(loss)), case(MOVED, name="b", represented_by="a")]
-    ruling = decide(evidence(cases), gate())
-    assert (ruling.decision, ruling.decision_on("b") == "pass") == (decision, not loss)
+@pytest.mark.parametrize(
+    ("loss", "is_copy", "decision"),
+    [(0, False, "pass"), (0.05, True, "review"), (-0.05, False, "review"), (-0.05, True, "pass")],
+)
+def test_a_model_that_was_not_refitted_follows_the_one_that_stands_for_it(loss, is_copy, decision):
+    cases = [case(MOVED, scores(loss)), case(MOVED, name="b", represented_by="a", is_copy=is_copy)]
+    assert decide(evidence(cases), gate()).decision_on("b") == decision
 
 
 @pytest.mark.parametrize(
