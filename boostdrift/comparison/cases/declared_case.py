@@ -15,7 +15,7 @@ from boostdrift.comparison.sides.side import Side
 from boostdrift.data.folds import Folds
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.sources import segment_values
-from boostdrift.data.splits import Draw, replicate_seed, sample_of
+from boostdrift.data.splits import Draw, replicate_seed
 from boostdrift.data.table import Table
 from boostdrift.environments.locks import library_name
 from boostdrift.fitting.messages import Fit, FitJob
@@ -256,7 +256,9 @@ class DeclaredCase(PairedCase):
         job = FitJob(
             table=table.digest,
             recipe=replace(recipe, seed=replicate_seed(recipe.seed, number)),
-            sample=sample_of(table, self._dataset(self.sides.new).split, draw, outer, number),
+            sample=self._tables.sample(
+                table, self._dataset(self.sides.new).split, draw, outer, number
+            ),
             threads=self.jobs[side].threads,
         )
         return fit_calls.vouched_for(fit_calls.fit_call(self.sides.both[side], job, path), first)

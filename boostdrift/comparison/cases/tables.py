@@ -8,12 +8,13 @@ from os.path import normpath
 from pathlib import Path
 from tempfile import mkdtemp
 from threading import RLock
+from typing import cast
 
 from boostdrift.comparison.sides.side import Side
 from boostdrift.data.generators import fresh_sample
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.sources import make_table
-from boostdrift.data.splits import replicate_seed
+from boostdrift.data.splits import Draw, Sample, replicate_seed, sample_of
 from boostdrift.data.table import Table
 from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.running import code
@@ -46,6 +47,15 @@ class Tables:
         return any(
             Path(normpath(path)).is_relative_to(side.tree.root / x) for x in side.tree.absent
         )
+
+    def sample(self, table: Table, rule: Split, draw: Draw, outer: Holdout, number: int) -> Sample:
+        def draw_rows() -> Sample:
+            return sample_of(table, rule, draw, outer, number)
+
+        # Only validation rows are drawn by scikit-learn.
+        if not draw.validation:
+            return draw_rows()
+        return cast(Sample, self._cached([table.digest, rule, draw, outer, number], draw_rows))
 
     def _factory(self, side: Side) -> JobFactory:
         return JobFactory(project_of(side), lambda name: self._path(side, name), self._cached)
