@@ -183,4 +183,6 @@ def test_a_change_cannot_exclude_a_file_that_it_edits(tmp_path):
     cases = {"own": moody()}
     folder = branch(tmp_path / "project", params_with(cases), params_with(cases, exclude=["*.py"]))
     edit(folder / "estimators.py", "import os", "import os, sys")
-    assert "edits estimators.py and also lists it under compare.exclude" in refusal(folder, "main")
+    assert "edits estimators.py and also lists it under compare.exclude" in refusal(
+        folder, "compare", "main"
+    )
