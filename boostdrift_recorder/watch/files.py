@@ -55,7 +55,8 @@ def access(given: Any, writes: bool, replaces: bool = True, follow: bool = True)
     if in_copy or (not writes and within(path, SETTINGS["top"])):
         path = path if within(path, SETTINGS["top"]) else real
         _log_once("file", from_top(path), writes, replaces)
-    elif not _is_exempt(real):
+    elif not (_is_exempt(real) or "__pycache__" in path.split(os.sep)):
+        # Bytecode is left out, since environments share it through links into the cache.
         _log_once("outside", real, writes, replaces)
     recent = _recent.written if writes else _recent.read
     recent[:] = [path, *recent[: RECENT_FILES - 1]]
