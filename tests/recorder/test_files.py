@@ -134,6 +134,8 @@ def test_paths_outside_the_copy_are_noted(tmp_path):
     open("../output", "w").close(), open("../output").read(), open("inside", "w").close()
     open(os.path.expanduser("~/.hidden/x"), "w").close(), open(os.devnull, "w").close()
     tempfile.TemporaryDirectory().cleanup()
+    os.mkdir("../bytecode"), os.symlink("bytecode", "../__pycache__")
+    open("../__pycache__/shared.pyc", "w").close()
     """
     recording = project.write("train.py", script).record(variables={"HOME": str(tmp_path / "home")})
     assert {path: tuple(access) for path, access in recording.outside.items()} == {
