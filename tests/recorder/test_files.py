@@ -128,13 +128,14 @@ def test_paths_outside_the_copy_are_noted(tmp_path):
     for name in ("cache", "input"):
         (tmp_path / name).write_text("1")
     (tmp_path / "home/.hidden").mkdir(parents=True)
+    (tmp_path / "bytecode").mkdir()
+    (tmp_path / "__pycache__").symlink_to("bytecode")
     script = """
     import os, tempfile
     open("../input").read(), open("../cache").read(), open("../cache", "w").close()
     open("../output", "w").close(), open("../output").read(), open("inside", "w").close()
     open(os.path.expanduser("~/.hidden/x"), "w").close(), open(os.devnull, "w").close()
     tempfile.TemporaryDirectory().cleanup()
-    os.mkdir("../bytecode"), os.symlink("bytecode", "../__pycache__")
     open("../__pycache__/shared.pyc", "w").close()
     """
     recording = project.write("train.py", script).record(variables={"HOME": str(tmp_path / "home")})
