@@ -8,7 +8,8 @@ from boostdrift.comparison.check import collect_and_decide
 from boostdrift.comparison.decision.decide import Ruling, verdict_of
 from boostdrift.comparison.evidence.collecting import Observed, first_looks, probes_of_check
 from boostdrift.comparison.explanation.probes import probe_finding
-from boostdrift.comparison.findings import History, Release, Verdict
+from boostdrift.comparison.findings import Verdict
+from boostdrift.comparison.history_findings import History, Release
 from boostdrift.comparison.session import Session
 from boostdrift.comparison.sides.choosing import upgraded
 from boostdrift.comparison.sides.pair import Sides

@@ -8,10 +8,10 @@ from boostdrift.comparison.findings import (
     CaseFinding,
     CommandFinding,
     Comparison,
-    History,
     MeasureFinding,
     OutputChange,
 )
+from boostdrift.comparison.history_findings import History
 from boostdrift.support.masking import mask
 
 Node = TypeVar("Node")

@@ -13,7 +13,6 @@ from boostdrift.comparison.findings import (
     CommandFinding,
     Comparison,
     Concern,
-    History,
     InputChanges,
     MeasureFinding,
     MetricChange,
@@ -21,9 +20,9 @@ from boostdrift.comparison.findings import (
     OutputChange,
     ProbeFinding,
     Reason,
-    Release,
     SavedFinding,
 )
+from boostdrift.comparison.history_findings import History, Release
 from boostdrift.report.outputs import Outputs
 
 REASONS = get_args(Reason)
