@@ -98,7 +98,8 @@ def test_a_crash_in_loading_a_model_is_not_hidden_by_a_second_try(tmp_path):
             "    vars(self).update(state)\n"
             "Moody.__setstate__ = load\n"
         )
-    found = compare(folder, "--only=saved/*", FIRST_TRY=str(tmp_path / "tried"))
+    found = compare(folder, "--only=saved/*", status=1, FIRST_TRY=str(tmp_path / "tried"))
+    assert found.reasons("saved/custom/main/own/pickle") == ["retrain"]
     assert [x["verdict"] for x in found.document["saved_models"]] == ["broken", "identical"]
 
 

@@ -147,8 +147,10 @@ def test_hist_takes_categories_from_the_dtype(upgrade):
 
 def test_hist_gets_new_bin_edges_and_old_pickles_fail(upgrade):
     found = upgrade(
-        "scikit-learn", "1.8.0", "1.9.0", B, "probes/scikit-learn/* saved/scikit-learn/*"
+        "scikit-learn", "1.8.0", "1.9.0", B, "probes/scikit-learn/* saved/scikit-learn/*", status=1
     )
+    assert found.document["decision"] == "review"
+    assert {x["reason"] for x in found.document["concerns"]} == {"retrain"}
     assert found.verdict("scikit-learn/defaults/no-settings/hist/binary") == "changed"
     assert "broken" in found.saved("forward")
     assert "retrain before deploying" in found.text

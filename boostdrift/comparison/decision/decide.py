@@ -15,6 +15,7 @@ from boostdrift.comparison.evidence.values import (
     Evidence,
     Runs,
     SavedEvidence,
+    SavedRole,
 )
 from boostdrift.comparison.findings import UNCHANGED, Concern, Decision, Reason, Verdict
 from boostdrift.environments.locks import library_name
@@ -25,6 +26,21 @@ FAILURES: dict[Verdict, Reason] = {
     "worse": "worse",
     "broken": "broken",
     "not-comparable": "neither-runs",
+}
+UNUSABLE: dict[Verdict, Reason] = {"broken": "saved-broken", "changed": "saved-changed"}
+# A file that the old side could not load either is nothing new, unless it is said to be in use or
+# has just been made.
+STALE: dict[Verdict, Reason] = {"fixed": "fixed", "not-comparable": "neither-runs"}
+# By a saved model's role and verdict: the reason for concern, if there is one.
+SAVED_REASONS: dict[SavedRole, dict[Verdict, Reason]] = {
+    "deployed": UNUSABLE | STALE,
+    "in use": UNUSABLE,
+    "replaced": STALE,
+    "written": {"broken": "retrain", "changed": "retrain"},
+    "native copy": UNUSABLE,
+    "pickled copy": {"broken": "retrain", "changed": "saved-changed"},
+    # Wrong predictions could go unnoticed if we misjudge what is used. An error could not.
+    "unused copy": {"changed": "saved-changed"},
 }
 
 
@@ -165,23 +181,12 @@ def _saved_concerns(saved: SavedEvidence, verdict: Verdict) -> Iterator[Concern]
     if verdict == "inconclusive":
         reason: Reason = "removed" if saved.runs.new == "absent" else "not-compared"
         yield Concern(saved.id, "review", reason)
-    elif verdict in ("fixed", "not-comparable"):
-        # A stale copy is nothing new, unless it is said to be in use or has just been made.
-        if saved.is_deployed or saved.origin == "replaced":
-            yield Concern(saved.id, "review", "fixed" if verdict == "fixed" else "neither-runs")
-    elif saved.direction == "rollback" or verdict in UNCHANGED:
-        return  # A rollback is reported and does not block, since merging does not need one.
-    elif saved.format == "saving":
+    elif saved.format == "saving" and verdict == "broken":
         yield Concern(saved.id, "fail", "cannot-save")
-    elif saved.origin == "written":
-        yield Concern(saved.id, "review", "retrain")
-    elif verdict == "changed":
-        yield Concern(saved.id, "fail", "saved-changed")
-    elif saved.is_unused:
-        return  # An error cannot go unnoticed, and the team has no such model to be stopped by it.
-    elif (saved.origin, saved.format) != ("copy", "pickle"):
-        # No library promises that its pickles outlive a release, and a copy is not in use.
-        yield Concern(saved.id, "fail", "saved-broken")
+    elif saved.direction == "rollback" and verdict in UNUSABLE:
+        return  # This is reported and does not block, since merging does not need a rollback.
+    elif found := SAVED_REASONS[saved.role].get(verdict):
+        yield Concern(saved.id, "fail" if found in UNUSABLE.values() else "review", found)
 
 
 def _doubts(name: str, doubts: tuple[Doubt, ...] | None) -> Iterator[Concern]:

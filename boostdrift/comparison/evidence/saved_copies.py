@@ -16,7 +16,7 @@ from boostdrift.comparison.cases.declared_case import DeclaredCase
 from boostdrift.comparison.cases.paired import Outcome
 from boostdrift.comparison.evidence.closeness import compare_fits, message_of
 from boostdrift.comparison.evidence.observations import SavedObservation
-from boostdrift.comparison.evidence.values import Runs, SavedEvidence
+from boostdrift.comparison.evidence.values import Runs, SavedEvidence, SavedRole
 from boostdrift.comparison.findings import Direction, SavedFormat
 from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.side import Side
@@ -47,7 +47,19 @@ class SmallModel:
     table: Path
     task: Task
     truth: Truth
-    is_unused: bool = False
+    # False for the model of a probe whose feature none of the cases uses.
+    is_used: bool = True
+
+    @property
+    def is_probe(self) -> bool:
+        return isinstance(self.job, ProbeJob)
+
+    def role(self, form: SavedFormat) -> SavedRole:
+        if form == "native" and self.is_used:
+            return "native copy"
+        # The pipeline writes a pickle only where the library has no format of its own.
+        is_pickled = own_format(adapter_for(self.job.recipe.model)) == PICKLE
+        return "pickled copy" if is_pickled and not self.is_probe else "unused copy"
 
 
 @dataclass(frozen=True)
@@ -109,9 +121,9 @@ def copy_of_probe(probe: Probe, tables: ProbeTables, cases: list[DeclaredCase]) 
     job, table = probe.job(), make(probe.table)
     truth = table.truth.take(job.sample.test)
     alike = (x for x in cases if adapter_for(x.declared[1].model).library == probe.library)
-    is_unused = not any(case.summary.uses(probe) for case in alike)
+    is_used = any(case.summary.uses(probe) for case in alike)
     path = tables.path(probe.table)
-    return SmallModel(probe_name(probe), job, path, table.schema.task, truth, is_unused)
+    return SmallModel(probe_name(probe), job, path, table.schema.task, truth, is_used)
 
 
 def copy_of_case(case: DeclaredCase) -> SmallModel:
@@ -151,7 +163,7 @@ def _transfer(transfers: list[Transfer], runner: Runner) -> list[Transferred]:
     fits = runner.run("Saving models", [transfer.save for transfer in transfers])
     for transfer, fit in zip(transfers, fits, strict=True):
         is_clean = isinstance(fit, Fit) and not runner.crash_of(transfer.save)
-        if is_clean and isinstance(transfer.model.job, ProbeJob):
+        if is_clean and transfer.model.is_probe:
             runner.keep(replace(transfer.save, job=transfer.model.job).key, fit)
     files = [
         (transfer, fit, suffix)
@@ -188,7 +200,8 @@ def _not_saved(
     if failure and failure.kind == "saving":
         name = _id(forward.model.job.recipe.model, forward.model.name, "saving")
         yield SavedObservation(
-            SavedEvidence(name, "forward", "saving", "copy", runs), failure.message
+            SavedEvidence(name, "forward", "saving", forward.model.role("saving"), runs),
+            failure.message,
         )
 
 
@@ -210,11 +223,11 @@ def _observation(
 
     name = _id(model.job.recipe.model, model.name, form)
     return SavedObservation(
-        SavedEvidence(name, transfer.direction, form, "copy", runs, is_unused=model.is_unused),
+        SavedEvidence(name, transfer.direction, form, model.role(form), runs),
         message_of(abroad) or message_of(home),
         metric=metric.name,
         scores=(score(home), score(abroad)),
-        of_probe=isinstance(model.job, ProbeJob),
+        of_probe=model.is_probe,
     )
 
 

@@ -12,8 +12,8 @@ from boostdrift.comparison.cases.recording.recorder import Recording, saved_mode
 from boostdrift.comparison.evidence.closeness import closeness, farthest, message_of, status_of
 from boostdrift.comparison.evidence.commands import CommandObservation
 from boostdrift.comparison.evidence.observations import SavedObservation
-from boostdrift.comparison.evidence.values import Runs, SavedEvidence
-from boostdrift.comparison.findings import Direction, SavedFormat, SavedOrigin
+from boostdrift.comparison.evidence.values import Runs, SavedEvidence, SavedRole
+from boostdrift.comparison.findings import Direction, SavedFormat
 from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.side import Side
 from boostdrift.running.calls import Call
@@ -31,8 +31,7 @@ class ModelFile:
     # None where a deployed file is gone from the new side.
     content: Path | None
     direction: Direction
-    origin: SavedOrigin
-    is_deployed: bool = False
+    role: SavedRole
 
 
 def transfer_files(
@@ -46,7 +45,9 @@ def transfer_files(
 
     # A command may write its committed file again. The committed copy counts if it can be used.
     kept = [x for x in map_at_once(transfer, _kept_files(seen, sides)) if x]
-    usable = {x.evidence.id for x in kept if x.evidence.is_deployed or _tells(x.evidence.runs)}
+    usable = {
+        x.evidence.id for x in kept if x.evidence.role == "deployed" or _tells(x.evidence.runs)
+    }
     written = [x for x in _written_files(*seen.runs) if _id(x, seen, sides) not in usable]
     fresh = [x for x in map_at_once(transfer, written) if x]
     return list({x.evidence.key: x for x in (*kept, *fresh)}.values())
@@ -66,11 +67,11 @@ def _kept_files(seen: CommandObservation, sides: Sides) -> Iterator[ModelFile]:
     for path in sorted(deployed | {x for x in used if sides.new.is_versioned(x)}):
         before, after = old.files.get(path), new.files.get(path)
         if sides.keeps(path):
-            yield ModelFile(path, after, "forward", "in use", path in deployed)
+            yield ModelFile(path, after, "forward", "deployed" if path in deployed else "in use")
         elif after:
-            yield ModelFile(path, after, "rollback", "replaced", path in deployed)
+            yield ModelFile(path, after, "rollback", "deployed" if path in deployed else "replaced")
         elif path in deployed and before:
-            yield ModelFile(path, None, "forward", "in use", is_deployed=True)
+            yield ModelFile(path, None, "forward", "deployed")
 
 
 def _written_files(old: CommandRun, new: CommandRun) -> Iterator[ModelFile]:
@@ -84,7 +85,7 @@ def _transfer(
     assert seen.runs
     path, name = posixpath.relpath(file.path, sides.new.tree.project), _id(file, seen, sides)
     if file.content is None:
-        gone = SavedEvidence(name, "forward", "pickle", "in use", Runs("ran", "absent"), True)
+        gone = SavedEvidence(name, "forward", "pickle", "deployed", Runs("ran", "absent"))
         return SavedObservation(gone, path=path)
     is_forward = file.direction == "forward"
     saver, loader = (sides.old, sides.new) if is_forward else (sides.new, sides.old)
@@ -112,20 +113,21 @@ def _transfer(
 
     home, abroad = map_at_once(lambda side: load(side, {}), [saver, loader])
     if not isinstance(home, Failure):
-        if not (home["predictions"] or home["unmatched"] or file.is_deployed):
+        if not (home["predictions"] or home["unmatched"] or file.role == "deployed"):
             return None  # It holds data, and no model.
         if isinstance(abroad, Failure) or abroad["rows"] != home["rows"]:
             abroad = load(loader, home["rows"])
-        if file.origin == "in use" and seen.prepares_rows_differently and _runs(home, abroad).agree:
+        stays_in_use = is_forward and file.role != "written"
+        if stays_in_use and seen.prepares_rows_differently and _runs(home, abroad).agree:
             # After the merge, it gets its rows as the new side prepares them.
             abroad = load(loader, {}, seen.runs[1].recording)
     loaded = [x for x in (home, abroad) if not isinstance(x, Failure)]
     form: SavedFormat = loaded[0]["format"] if loaded else "pickle"
     runs = _runs(home, abroad)
-    if isinstance(home, Failure) and file.origin == "written":
+    if isinstance(home, Failure) and file.role == "written":
         # A file that has just been written cannot be stale, so this fault may hide another.
         runs = Runs() if sides.library_changes or home.kind != "error" else runs
-    evidence = SavedEvidence(name, file.direction, form, file.origin, runs, file.is_deployed)
+    evidence = SavedEvidence(name, file.direction, form, file.role, runs)
     return SavedObservation(evidence, message_of(abroad) or message_of(home), path)
 
 

@@ -5,11 +5,22 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from boostdrift.comparison.evidence.scores import PairedScores
-from boostdrift.comparison.findings import Direction, Reason, SavedFormat, SavedOrigin
+from boostdrift.comparison.findings import Direction, Reason, SavedFormat
 
 # `absent` is a side that does not have the case at all.
 Status = Literal["ran", "failed", "timed out", "absent"]
 Closeness = Literal["different", "rounding", "same"]
+# What a saved model is to the team, which decides how much its faults matter.
+SavedRole = Literal[
+    "deployed",  # The settings list the file under `deployed`.
+    "in use",  # A committed file that the change keeps.
+    "replaced",  # A committed file that the change replaces.
+    "written",  # A file that the command writes, and that Git does not hold.
+    # The rest are small copies that the check saved.
+    "native copy",  # Of a case or a feature that a case uses, in the library's own format.
+    "pickled copy",  # Of a case that the pipeline saves as a pickle, for lack of such a format.
+    "unused copy",  # In a format, or of a feature, that none of the team's models has.
+]
 
 
 @dataclass(frozen=True)
@@ -82,13 +93,9 @@ class SavedEvidence:
     id: str
     direction: Direction
     format: SavedFormat
-    origin: SavedOrigin
+    role: SavedRole
     # Here `old` is the side that saved the model, and `new` is the side that loads it.
     runs: Runs = field(default_factory=Runs)
-    # Whether the settings list it under `deployed`.
-    is_deployed: bool = False
-    # True for the model of a probe whose feature none of the cases uses.
-    is_unused: bool = False
 
     @property
     def key(self) -> str:

@@ -8,12 +8,13 @@ from boostdrift.comparison.decision.decide import Ruling
 from boostdrift.comparison.decision.gate import Gate, loosenings
 from boostdrift.comparison.evidence.collecting import Observed
 from boostdrift.comparison.evidence.observations import SavedObservation
+from boostdrift.comparison.evidence.values import SavedEvidence
 from boostdrift.comparison.explanation.blame import Blame
 from boostdrift.comparison.explanation.cases import CaseExplainer
 from boostdrift.comparison.explanation.commands import command_finding
 from boostdrift.comparison.explanation.data_drift import data_notes
 from boostdrift.comparison.explanation.probes import probe_cause, probe_finding
-from boostdrift.comparison.findings import Comparison, SavedFinding
+from boostdrift.comparison.findings import Comparison, SavedFinding, SavedOrigin
 from boostdrift.comparison.session import Session
 from boostdrift.comparison.sides.pair import Sides
 from boostdrift.environments.locks import library_name
@@ -83,7 +84,7 @@ def _saved_finding(seen: SavedObservation, ruling: Ruling, libraries: list[str])
         saved.direction,
         saved.format,
         ruling.verdicts[saved.key],
-        saved.origin,
+        _origin(saved),
         seen.path,
         seen.metric,
         *seen.scores,
@@ -91,6 +92,15 @@ def _saved_finding(seen: SavedObservation, ruling: Ruling, libraries: list[str])
         of_probe=seen.of_probe,
         responsible=libraries,
     )
+
+
+def _origin(saved: SavedEvidence) -> SavedOrigin:
+    match saved.role:
+        case "deployed":
+            return "in use" if saved.direction == "forward" else "replaced"
+        case "in use" | "replaced" | "written":
+            return saved.role
+    return "copy"
 
 
 def _upgrade_to_accept(sides: Sides, responsible: list[str]) -> str:

@@ -61,11 +61,13 @@ def _saved_models(found: Comparison) -> Iterator[Line]:
     if unusable := [
         x
         for x in found.saved_models
-        if x.direction == "forward" and x.verdict in ("broken", "changed") and x.id not in raised
+        if (x.direction, x.verdict) == ("forward", "broken") and x.id not in raised
     ]:
-        kind = "pickles" if all(x.format == "pickle" for x in unusable) else "saved models"
-        text = f"retrain before deploying, since these old {kind} do not work on the new side: "
-        yield Line((text, names((x.path or x.id for x in unusable), 1), "."), "Warning")
+        text = (
+            "if you keep models like these trial copies, retrain before deploying. They were saved "
+            "on the old side and do not load on the new side: "
+        )
+        yield Line((text, names((x.id for x in unusable), 1), "."), "Warning")
 
 
 def _decisions(cases: list[CaseFinding]) -> Iterator[Line]:

@@ -1,6 +1,7 @@
 """The deciding function, on evidence that is made up."""
 
 from dataclasses import replace
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
@@ -17,6 +18,7 @@ from boostdrift.comparison.evidence.values import (
     ProbeEvidence,
     Runs,
     SavedEvidence,
+    SavedRole,
 )
 from boostdrift.settings.options import Acceptance, CompareOptions
 
@@ -110,31 +112,30 @@ def test_a_commands_concerns(runs, models, reasons):
 
 
 @pytest.mark.parametrize(
-    ("direction", "form", "origin", "runs", "deployed", "decision"),
+    ("direction", "role", "if_broken", "if_moved", "if_stale"),
     [
-        ("forward", "pickle", "in use", BROKEN, False, "fail"),
-        ("forward", "native", "in use", MOVED, False, "fail"),
-        ("forward", "pickle", "in use", NEITHER, False, "pass"),
-        ("forward", "pickle", "in use", NEITHER, True, "review"),
-        ("forward", "pickle", "in use", GONE, True, "review"),
-        ("forward", "pickle", "written", BROKEN, False, "review"),
-        ("rollback", "pickle", "replaced", BROKEN, False, "pass"),
-        ("rollback", "pickle", "replaced", NEITHER, False, "review"),
-        ("forward", "native", "copy", BROKEN, False, "fail"),
-        ("forward", "pickle", "copy", BROKEN, False, "pass"),
-        ("forward", "pickle", "copy", MOVED, False, "fail"),
-        ("forward", "saving", "copy", BROKEN, False, "fail"),
+        ("forward", "deployed", "fail", "fail", "review"),
+        ("forward", "in use", "fail", "fail", "pass"),
+        ("forward", "written", "review", "review", "pass"),
+        ("forward", "native copy", "fail", "fail", "pass"),
+        ("forward", "pickled copy", "review", "fail", "pass"),
+        ("forward", "unused copy", "pass", "fail", "pass"),
+        ("rollback", "deployed", "pass", "pass", "review"),
+        ("rollback", "replaced", "pass", "pass", "review"),
+        ("rollback", "native copy", "pass", "pass", "pass"),
     ],
 )
-def test_a_saved_models_decision(direction, form, origin, runs, deployed, decision):
-    saved = SavedEvidence("saved/m", direction, form, origin, runs, deployed)
-    assert decide(evidence([case()], saved=[saved]), gate()).decision == decision
+def test_a_saved_models_decision(direction, role, if_broken, if_moved, if_stale):
+    expected = {SAME: "pass", BROKEN: if_broken, MOVED: if_moved, GONE: "review"}
+    for runs, decision in (expected | {NEITHER: if_stale, FIXED: if_stale}).items():
+        saved = SavedEvidence("saved/m", direction, "pickle", role, runs)
+        assert decide(evidence([case()], saved=[saved]), gate()).decision == decision
 
 
-@pytest.mark.parametrize(("runs", "decision"), [(BROKEN, "pass"), (MOVED, "fail")])
-def test_a_saved_feature_that_no_case_uses_blocks_only_if_it_goes_wrong_silently(runs, decision):
-    saved = SavedEvidence("saved/m", "forward", "native", "copy", runs, is_unused=True)
-    assert decide(evidence([case()], saved=[saved]), gate()).decision == decision
+def test_a_model_that_only_the_old_side_can_save_fails():
+    saved = SavedEvidence("saved/m", "forward", "saving", "pickled copy", BROKEN)
+    (concern,) = decide(evidence([case()], saved=[saved]), gate()).concerns
+    assert (concern.decision, concern.reason) == ("fail", "cannot-save")
 
 
 def test_a_review_blocks_unless_both_sides_say_otherwise():
@@ -201,9 +202,8 @@ def any_evidence(draw):
         st.just("saved/m"),
         st.sampled_from(["forward", "rollback"]),
         st.sampled_from(["native", "pickle"]),
-        st.sampled_from(["copy", "written", "in use", "replaced"]),
+        st.sampled_from(get_args(SavedRole)),
         any_runs,
-        st.booleans(),
     )
     probe = st.builds(ProbeEvidence, st.just("probes/p"), any_runs)
     return evidence(cases, *(draw(st.lists(x, max_size=1)) for x in (command, probe, saved)))
