@@ -23,28 +23,21 @@ class Holdout(Record):
 
 
 def hold_out(table: Table, rule: Split, rows: Array, share: float, seed: int) -> Holdout:
-    """Positions within `rows`."""
-    from sklearn.model_selection import GroupShuffleSplit, train_test_split
-
-    positions = np.arange(len(rows))
+    """Positions within `rows`. scikit-learn is slow to import, so only some methods load it."""
     if rule.method == "time":
         times = keys_of(table, rows)
         return _cut_in_time(times, np.sort(times)[int(len(rows) * (1 - share))], np.inf)
-    if rule.method == "stratified" and table.schema.classes is None:
+    if rule.method == "grouped":
+        return _hold_out_groups(keys_of(table, rows), share, seed)
+    if rule.method != "random" and table.schema.classes is not None:
+        return _hold_out_by_class(table.target[rows], share, seed)
+    if rule.method == "stratified":
         raise UserError("a stratified split needs classes. Use `method: random`.")
-    try:
-        if rule.method == "grouped":
-            splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)
-            return Holdout.of(*next(splitter.split(positions, groups=keys_of(table, rows))))
-        stratify = rule.method != "random" and table.schema.classes is not None
-        labels = table.target[rows] if stratify else None
-        if labels is not None and _has_small_classes(labels, share):
-            return _hold_out_small_classes(labels, share, seed)
-        return Holdout.of(
-            *train_test_split(positions, test_size=share, random_state=seed, stratify=labels)
-        )
-    except ValueError as error:
-        raise UserError(f"too few rows, groups or members of a class to split: {error}") from None
+    # These are the rows that `train_test_split` gives for the same seed.
+    shuffled, count = np.random.RandomState(seed).permutation(len(rows)), ceil(len(rows) * share)
+    if count >= len(rows):
+        raise UserError(f"too few rows to split: a share of {share} takes all {len(rows)}.")
+    return Holdout.of(shuffled[count:], shuffled[:count])
 
 
 def make_folds(table: Table, rule: Split, rows: Array, count: int) -> list[Holdout]:
@@ -79,10 +72,28 @@ def _cut_in_time(times: Array, start: float, end: float) -> Holdout:
     return Holdout.of(order[:first], order[first:last])
 
 
-def _has_small_classes(labels: Array, share: float) -> bool:
-    """scikit-learn's stratified split needs two rows of each class, and room to hold one out."""
+def _hold_out_groups(groups: Array, share: float, seed: int) -> Holdout:
+    from sklearn.model_selection import GroupShuffleSplit
+
+    splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)
+    try:
+        return Holdout.of(*next(splitter.split(groups, groups=groups)))
+    except ValueError as error:
+        raise UserError(f"too few groups to split: {error}") from None
+
+
+def _hold_out_by_class(labels: Array, share: float, seed: int) -> Holdout:
     sizes = np.unique(labels, return_counts=True)[1]
-    return bool(sizes.min() < 2 or ceil(len(labels) * share) < len(sizes))
+    # scikit-learn's stratified split needs two rows of each class, and room to hold one out.
+    if sizes.min() < 2 or ceil(len(labels) * share) < len(sizes):
+        return _hold_out_small_classes(labels, share, seed)
+    from sklearn.model_selection import StratifiedShuffleSplit
+
+    splitter = StratifiedShuffleSplit(1, test_size=share, random_state=seed)
+    try:
+        return Holdout.of(*next(splitter.split(labels, labels)))
+    except ValueError as error:
+        raise UserError(f"too few rows of each class to split: {error}") from None
 
 
 def _hold_out_small_classes(labels: Array, share: float, seed: int) -> Holdout:

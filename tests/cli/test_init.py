@@ -111,7 +111,7 @@ def test_the_study():
         ([*ON_TABLE, "--column", "town=number"], "with --column NAME=ROLE"),
         ([*ON_TABLE, "--column", "town"], "takes NAME=ROLE"),
         ([*ON_TABLE, "--group", "town", "--time", "day"], "not both"),
-        (["--data", "t.csv", "--target", "x", "--group", "label"], "too few rows, groups"),
+        (["--data", "t.csv", "--target", "x", "--group", "label"], "too few groups"),
     ],
 )
 def test_bad_input_writes_nothing(arguments, message):

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from math import ceil
 
 import numpy as np
@@ -61,10 +63,29 @@ def test_replicates_have_other_test_rows(rule):
     assert len({tuple(split_rows(table, rule, replicate).held) for replicate in range(4)}) == 4
 
 
-def test_replicate_0_is_scikit_learns_own_split():
-    expected = train_test_split(np.arange(300), test_size=0.2, random_state=7)
-    found = split_rows(learnable("regression"), Split(seed=7))
-    assert [found.kept.tolist(), found.held.tolist()] == [part.tolist() for part in expected]
+@given(tasks, seeds, st.integers(40, 400), st.floats(0.05, 0.9))
+def test_replicate_0_is_scikit_learns_own_split(task, seed, rows, share):
+    table = learnable(task, rows)
+    labels = table.target if task == "binary" else None
+    expected = train_test_split(range(rows), test_size=share, random_state=seed, stratify=labels)
+    found = split_rows(table, Split(seed=seed, test=share))
+    assert [found.kept.tolist(), found.held.tolist()] == expected
+
+
+def test_a_share_that_takes_every_row_is_refused():
+    with pytest.raises(UserError, match="takes all 20"):
+        split_rows(learnable("regression", 20), Split(test=0.99))
+
+
+def test_a_random_split_does_not_wait_for_scikit_learn():
+    script = """
+import sys
+from boostdrift.data import generators, sources, splits
+from boostdrift.settings.datasets import Split
+splits.draw_sample(generators.categorical(0), Split(), splits.Draw(validation=True))
+print(sorted({"sklearn", "scipy", "pandas"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 
 @pytest.mark.parametrize("method", ["grouped", "time"])
