@@ -31,7 +31,8 @@ stages:
       deps: ["${item.file}"]
       params:
         - read.${key}
-        - environment.json: [python, platform, code.data, libraries.numpy, libraries.duckdb]
+        - environment.json:
+            [python, platform, code.data, libraries.numpy, libraries.duckdb, libraries.openpyxl]
       outs: ["data/tables/read/${key}.npz"]
 
   # Beside each table's test rows, this writes the table's digest for the next stage.

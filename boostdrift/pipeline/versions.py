@@ -18,7 +18,7 @@ from boostdrift.settings.project import Project
 from boostdrift.support.errors import UserError, missing_library
 from boostdrift.support.processor import this_platform
 
-OUTSIDE_FITS = ("duckdb",)
+OUTSIDE_FITS = ("duckdb", "openpyxl")
 
 
 def record(project: Project, stages: Stages) -> dict[str, Any]:
