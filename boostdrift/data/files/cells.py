@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -43,8 +45,9 @@ class Words:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Words":
-        code_of = {text: code for code, text in enumerate(dict.fromkeys(cells))}
-        return cls(list(code_of), np.fromiter(map(code_of.__getitem__, cells), "<i4", len(cells)))
+        code_of: dict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(code_of.__getitem__, cells), "<i4", len(cells))
+        return cls(list(code_of), codes)
 
     @classmethod
     def of_numbers(cls, values: Array) -> "Words":

@@ -50,17 +50,22 @@ class Grid(Source):
     def _body(self, rows: Iterable[Row]) -> Iterator[list[str]]:
         width, blanks = len(self.names), 0
         for line, cells in rows:
-            if not any(map(str.strip, cells)):
-                blanks += 1
-                continue
-            if self.unit == "row":
-                cells += [""] * (width - len(cells))
-            if len(cells) < width or any(map(str.strip, cells[width:])):
-                raise UserError(
-                    f"{self.label}, {self.unit} {line}: {len(cells)} field(s) where the header has "
-                    f"{width}. Mend or remove it; in text, a value with a separator needs quotes."
-                )
+            if len(cells) != width or not cells[0].strip():
+                if not any(map(str.strip, cells)):
+                    blanks += 1
+                    continue
+                self._fit_to_header(line, cells)
             self.lines.append(line)
             yield cells
         if blanks:
             say(f"notice: {self.label}: dropped {blanks} blank row(s)")
+
+    def _fit_to_header(self, line: int, cells: list[str]) -> None:
+        width = len(self.names)
+        if self.unit == "row":
+            cells += [""] * (width - len(cells))
+        if len(cells) < width or any(map(str.strip, cells[width:])):
+            raise UserError(
+                f"{self.label}, {self.unit} {line}: {len(cells)} field(s) where the header has "
+                f"{width}. Mend or remove it; in text, a value with a separator needs quotes."
+            )

@@ -72,7 +72,8 @@ def plain_numbers(
     with suppress(ValueError, OverflowError):
         # A JSON parser reads bare numbers three times as fast as `float` does.
         if dotted and not dotted.encode().translate(None, b"0123456789.eE+-\n"):
-            return np.array(from_json("[" + dotted.replace("\n", ",") + "]"), float), shown
+            parsed = from_json("[" + dotted.replace("\n", ",") + "]")
+            return np.fromiter(parsed, float, len(parsed)), shown
     with suppress(ValueError):
         if "_" not in lines and not re.search(r"\n *0\d", "\n" + lines):
             cells = dotted.replace(STORED_POINT, ".").split("\n")

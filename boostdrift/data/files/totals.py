@@ -10,7 +10,7 @@ from boostdrift.support.archive import Array
 
 LAST_ROWS, FIRST_COLUMNS = 6, 3
 _LABEL = re.compile(
-    r"\n *((?:grand |overall )?(?:totals?|sum|averages?|avg\.?|mean|median|min|minimum)"
+    r"\n *+(?=[a-z])((?:grand |overall )?(?:totals?|sum|averages?|avg\.?|mean|median|min|minimum)"
     r"|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|(sub-?total|zwischensumme))"
     r"(?: \([^\n]*\))?[ :]*(?=\n)",
     re.IGNORECASE,
