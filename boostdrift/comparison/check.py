@@ -1,11 +1,19 @@
 """A whole check, from two sides to findings."""
 
+from dataclasses import replace
+
 from boostdrift.comparison.decision.decide import Ruling, count_moved, decide
 from boostdrift.comparison.decision.gate import Gate
 from boostdrift.comparison.decision.rule import judge, looks
-from boostdrift.comparison.evidence.collecting import Observed, first_looks, with_replicates
+from boostdrift.comparison.evidence.collecting import (
+    Observed,
+    first_looks,
+    refuse_idle_globs,
+    with_replicates,
+)
 from boostdrift.comparison.evidence.replicates import Stopping
-from boostdrift.comparison.evidence.values import CaseEvidence
+from boostdrift.comparison.evidence.upgrade import Upgrade
+from boostdrift.comparison.evidence.values import CaseEvidence, Rest
 from boostdrift.comparison.explanation.summary import summarise
 from boostdrift.comparison.findings import Comparison
 from boostdrift.comparison.session import Session, open_session
@@ -20,7 +28,24 @@ def run_check(sides: Sides, request: Request) -> Comparison:
 
 
 def collect_and_decide(sides: Sides, session: Session) -> tuple[Observed, Gate, Ruling]:
-    gate = Gate.stricter_of(sides.old.settings.compare, sides.new.settings.compare)
+    upgrade = Upgrade(sides)
+    old, new = (side.settings.compare for side in sides.both)
+    gate = Gate.stricter_of(old, new, upgrade.entries())
+    observed = _collect(sides, gate, session)
+    refuse_idle_globs(observed, session.request)
+    evidence = observed.evidence()
+    ruling = decide(evidence, gate)
+    # An `accept` entry does not speak for the rest of the change, which gets a check of its own.
+    rests: dict[frozenset[str], Rest] = {}
+    for pins in filter(None, {gate.accepted_pins(concern.id) for concern in ruling.concerns}):
+        if upgrade.is_all(pins):
+            rests[pins] = "nothing"
+        elif rest := upgrade.rest_after(pins):
+            rests[pins] = _collect(rest, gate, session).evidence()
+    return observed, gate, decide(replace(evidence, rests=rests), gate) if rests else ruling
+
+
+def _collect(sides: Sides, gate: Gate, session: Session) -> Observed:
     observed = first_looks(sides, session)
     moved = count_moved(seen.evidence for seen in observed.cases)
 
@@ -28,5 +53,4 @@ def collect_and_decide(sides: Sides, session: Session) -> tuple[Observed, Gate, 
         margin, cap = case.margin or gate.margin, gate.most_splits(case.rows)
         return Stopping(looks(cap), lambda scores: judge(scores, margin, cap, moved).final)
 
-    observed = with_replicates(observed, stopping, sides, session)
-    return observed, gate, decide(observed.evidence(sides), gate)
+    return with_replicates(observed, stopping, sides, session)

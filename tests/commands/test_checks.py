@@ -187,8 +187,8 @@ def test_a_command_ends_at_its_time_limit(tmp_path):
 
 def test_an_accepted_concern_passes_for_its_own_change_alone(tmp_path):
     folder = team(tmp_path, {})
-    base = git(folder, "rev-parse", "--short=12", "main")
-    accept = f"compare: {{accept: [{{id: 'echo', upgrade: base=={base}, reason: It is known}}]}}"
+    upgrade = compare(folder, "echo", status=1).json["upgrade"]
+    accept = f"compare: {{accept: [{{id: 'echo', upgrade: {upgrade}, reason: It is known}}]}}"
     put(folder, {"boostdrift.yaml": accept})
     assert compare(folder, "echo", status=0).json["decision"] == "pass"
     save(folder, {})

@@ -170,10 +170,6 @@ def test_the_accept_entry_is_yaml_that_matches_its_id_alone(name):
     assert not fnmatchcase(name + "x", entry["id"])
 
 
-def test_no_accept_entry_is_offered_where_no_package_moved():
-    assert "accept" not in printed(replace(blocked("worse"), upgrade=""))
-
-
 def test_the_history_command_repeats_the_checks_options():
     pins = ["pandas==2.3.3", "numpy<2"]
     found = replace(blocked("worse"), given_python="3.12", from_pins=pins, only=["train/*"])

@@ -6,6 +6,7 @@ Each branch that ends in a pass asks for a fact. Whatever is not known ends in `
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from boostdrift.comparison.decision.acceptance import adds_nothing, entry_for
 from boostdrift.comparison.decision.gate import Gate
 from boostdrift.comparison.decision.rule import Judgement, judge
 from boostdrift.comparison.evidence.values import (
@@ -18,9 +19,6 @@ from boostdrift.comparison.evidence.values import (
     SavedRole,
 )
 from boostdrift.comparison.findings import UNCHANGED, Concern, Decision, Reason, Verdict
-from boostdrift.environments.locks import library_name
-from boostdrift.settings.options import Acceptance
-from boostdrift.settings.selection import is_selected
 
 FAILURES: dict[Verdict, Reason] = {
     "worse": "worse",
@@ -42,6 +40,10 @@ SAVED_REASONS: dict[SavedRole, dict[Verdict, Reason]] = {
     # Wrong predictions could go unnoticed if we misjudge what is used. An error could not.
     "unused copy": {"changed": "saved-changed"},
 }
+REST_DOES_NOT_PASS = (
+    "Your `accept` entry covers only the upgrade that it names, and the rest of this change does "
+    "not pass by itself."
+)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def decide(evidence: Evidence, gate: Gate) -> Ruling:
     for saved in evidence.saved:
         found += _saved_concerns(saved, verdicts[saved.key])
 
-    concerns = [_with_acceptance(concern, gate, evidence) for concern in found]
+    concerns = list(_with_acceptances(found, evidence, gate))
     concerns.sort(key=lambda x: (x.accepted is not None, x.decision != "fail"))
     blocking = (x for x in concerns if x.decision == "fail" or gate.block_on_review)
     failing = tuple(dict.fromkeys(x.id for x in blocking if x.accepted is None))
@@ -151,7 +153,7 @@ def _case_concerns(case: CaseEvidence, verdict: Verdict, gate: Gate) -> Iterator
         yield Concern(case.id, "review", "fixed")
     elif verdict == "inconclusive" and case.runs.new == "absent":
         yield Concern(case.id, "review", "removed")
-    elif verdict == "inconclusive" and case.scores:
+    elif verdict == "inconclusive" and case.scores and verdict_of(case.runs) == "changed":
         yield Concern(case.id, "review", "noisy")
     elif verdict == "inconclusive" and not case.doubts:
         yield Concern(case.id, "review", "over-limit" if case.represented_by else "not-compared")
@@ -198,17 +200,29 @@ def _listed(verdict: Verdict, suffix: str = "") -> str:
     return f"compare.fail_on{suffix} lists {verdict}."
 
 
-def _with_acceptance(concern: Concern, gate: Gate, evidence: Evidence) -> Concern:
-    for entry in gate.accept:
-        if is_selected(concern.id, [entry.id]) and _covers(entry, evidence):
-            return replace(concern, accepted=entry.reason)
-    return concern
+def _with_acceptances(found: list[Concern], evidence: Evidence, gate: Gate) -> Iterator[Concern]:
+    concerns_of_rest = {
+        pins: decide(rest, replace(gate, accept=())).concerns
+        for pins, rest in evidence.rests.items()
+        if rest != "nothing"
+    }
+    for concern in found:
+        entry, pins = entry_for(concern, gate), gate.accepted_pins(concern.id)
+        rest = evidence.rests.get(pins)
+        if not gate.entries_for(concern.id):
+            yield concern
+        elif entry is None:
+            yield _with_detail(concern, "To accept this, an entry must give its id in full.")
+        elif rest == "nothing" or (
+            rest and adds_nothing(concern, evidence, rest, concerns_of_rest[pins])
+        ):
+            yield replace(concern, accepted=entry.reason)
+        else:
+            yield _with_detail(concern, REST_DOES_NOT_PASS)
 
 
-def _covers(entry: Acceptance, evidence: Evidence) -> bool:
-    moved = {(library_name(name), version) for name, version in evidence.upgrade.items()}
-    pins = (pin.split("==") for pin in entry.upgrade.split())
-    return all((library_name(name), version) in moved for name, version in pins)
+def _with_detail(concern: Concern, sentence: str) -> Concern:
+    return replace(concern, detail=f"{concern.detail or ''} {sentence}".lstrip())
 
 
 def _gravest(concerns: Iterable[Concern]) -> Decision:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from boostdrift.settings.options import SMALL_TABLE, Acceptance, CompareOptions
+from boostdrift.settings.selection import is_selected
 
 
 @dataclass(frozen=True)
@@ -11,23 +12,31 @@ class Gate:
     fail_on: frozenset[str]
     fail_on_probes: frozenset[str]
     block_on_review: bool
-    accept: tuple[Acceptance, ...]
     sides: tuple[CompareOptions, CompareOptions]
+    # The entries that name the change under review.
+    accept: tuple[Acceptance, ...]
 
     @classmethod
-    def stricter_of(cls, old: CompareOptions, new: CompareOptions) -> "Gate":
-        """An `accept` entry counts at once, since the headline shows it to the reviewer."""
+    def stricter_of(
+        cls, old: CompareOptions, new: CompareOptions, accept: tuple[Acceptance, ...] = ()
+    ) -> "Gate":
         return cls(
             min(old.margin, new.margin),
             frozenset([*old.fail_on, *new.fail_on]),
             frozenset([*old.fail_on_probes, *new.fail_on_probes]),
             old.block_on_review or new.block_on_review,
-            tuple(new.accept),
             (old, new),
+            accept,
         )
 
     def most_splits(self, rows: int) -> int:
         return max(options.most_splits(rows) for options in self.sides)
+
+    def entries_for(self, name: str) -> list[Acceptance]:
+        return [entry for entry in self.accept if is_selected(name, [entry.id])]
+
+    def accepted_pins(self, name: str) -> frozenset[str]:
+        return frozenset(pin for entry in self.entries_for(name) for pin in entry.upgrade.split())
 
 
 def loosenings(old: CompareOptions, new: CompareOptions) -> list[str]:

@@ -34,7 +34,7 @@ class Observed:
     probes: list[ProbeRun] = field(default_factory=list)
     saved: list[SavedObservation] = field(default_factory=list)
 
-    def evidence(self, sides: Sides) -> Evidence:
+    def evidence(self) -> Evidence:
         return Evidence(
             frozenset(
                 [
@@ -47,7 +47,6 @@ class Observed:
             tuple(seen.evidence for seen in self.commands),
             tuple(run.evidence for run in self.probes),
             tuple(seen.evidence for seen in self.saved),
-            sides.upgrade,
         )
 
 
@@ -110,9 +109,7 @@ def with_replicates(
         refit_and_repeat,
         lambda: _probes_and_saved(observed, copies, sides, session),
     )
-    observed = replace(observed, cases=cases, probes=others[0], saved=others[1])
-    _refuse_idle_globs(observed, session.request)
-    return observed
+    return replace(observed, cases=cases, probes=others[0], saved=others[1])
 
 
 def _small_models(
@@ -169,7 +166,7 @@ def _may_be_selected(command: PairedCommand, request: Request) -> bool:
     return any(fnmatchcase(command.name, start) or start == "saved" for start in starts)
 
 
-def _refuse_idle_globs(observed: Observed, request: Request) -> None:
+def refuse_idle_globs(observed: Observed, request: Request) -> None:
     ids = [*observed.planned, *(x.probe.id for x in observed.probes)]
     ids += [seen.evidence.id for seen in observed.saved]
     failed = any(seen.evidence.runs.closeness is None for seen in observed.commands)

@@ -110,5 +110,9 @@ class Evidence:
     commands: tuple[CommandEvidence, ...] = ()
     probes: tuple[ProbeEvidence, ...] = ()
     saved: tuple[SavedEvidence, ...] = ()
-    # The new version of each thing that moved, which `accept` entries are matched with.
-    upgrade: Mapping[str, str] = field(default_factory=dict)
+    # By the pins that `accept` entries name: the evidence on the rest of the change, whose old side
+    # has those pins already.
+    rests: Mapping[frozenset[str], "Rest"] = field(default_factory=dict)
+
+
+Rest = Evidence | Literal["nothing"]

@@ -8,6 +8,7 @@ from boostdrift.comparison.decision.decide import Ruling
 from boostdrift.comparison.decision.gate import Gate, loosenings
 from boostdrift.comparison.evidence.collecting import Observed
 from boostdrift.comparison.evidence.observations import SavedObservation
+from boostdrift.comparison.evidence.upgrade import Upgrade
 from boostdrift.comparison.evidence.values import SavedEvidence
 from boostdrift.comparison.explanation.blame import Blame
 from boostdrift.comparison.explanation.cases import CaseExplainer
@@ -17,8 +18,6 @@ from boostdrift.comparison.explanation.probes import probe_cause, probe_finding
 from boostdrift.comparison.findings import Comparison, SavedFinding, SavedOrigin
 from boostdrift.comparison.session import Session
 from boostdrift.comparison.sides.pair import Sides
-from boostdrift.environments.locks import library_name
-from boostdrift.models import LIBRARIES
 from boostdrift.support.lists import some
 from boostdrift.support.threads import map_at_once
 
@@ -36,8 +35,11 @@ def summarise(
     removed = [x.id for x in ruling.concerns if x.reason == "removed"]
     named = [x for case in cases if case.decision != "pass" for x in case.responsible]
     named += [x for command in commands for x in command.responsible]
-    # Where a model library moved, it is the likely reason for a saved model's trouble.
-    libraries = [x for x in sides.library_changes if library_name(x) in LIBRARIES]
+    # No trial singles out the cause of a saved model's trouble, so only a sole change is named.
+    changes = blame.responsible(
+        list(sides.library_changes), ["the code"] * sides.code_differs, None
+    )
+    sole_change = changes if len(changes) == 1 else []
     return Comparison(
         decision=ruling.decision,
         passed=ruling.passed,
@@ -56,7 +58,7 @@ def summarise(
         failing=list(ruling.failing),
         loosened=list(_loosened(sides, observed)),
         settings_file=sides.new.settings.file,
-        upgrade=_upgrade_to_accept(sides, named),
+        upgrade=Upgrade(sides).to_accept(named) if ruling.decision != "pass" else "",
         given_command=shlex.join(request.command) or None,
         given_python=request.python,
         from_pins=request.from_pins,
@@ -66,7 +68,7 @@ def summarise(
             probe_finding(run, ruling.verdicts[run.probe.id], models, cause)
             for run, cause in zip(observed.probes, causes, strict=True)
         ],
-        saved_models=[_saved_finding(seen, ruling, libraries) for seen in observed.saved],
+        saved_models=[_saved_finding(seen, ruling, sole_change) for seen in observed.saved],
         added=observed.added,
         removed=removed,
         unjudged_files=sides.unjudged_files,
@@ -77,7 +79,7 @@ def summarise(
     )
 
 
-def _saved_finding(seen: SavedObservation, ruling: Ruling, libraries: list[str]) -> SavedFinding:
+def _saved_finding(seen: SavedObservation, ruling: Ruling, responsible: list[str]) -> SavedFinding:
     saved = seen.evidence
     return SavedFinding(
         saved.id,
@@ -90,7 +92,7 @@ def _saved_finding(seen: SavedObservation, ruling: Ruling, libraries: list[str])
         *seen.scores,
         error=seen.error,
         of_probe=seen.of_probe,
-        responsible=libraries,
+        responsible=responsible,
     )
 
 
@@ -101,15 +103,6 @@ def _origin(saved: SavedEvidence) -> SavedOrigin:
         case "in use" | "replaced" | "written":
             return saved.role
     return "copy"
-
-
-def _upgrade_to_accept(sides: Sides, responsible: list[str]) -> str:
-    """The pins that an `accept` entry should name: those to blame, where any were singled out."""
-    moved = sides.upgrade
-    names = [x for x in moved if x in map(str.lower, responsible)] or [
-        x for x in moved if x != "base"
-    ]
-    return " ".join(f"{name}=={moved[name]}" for name in names[:3] or moved)
 
 
 def _loosened(sides: Sides, observed: Observed) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from boostdrift.comparison.sides.side import Side
 from boostdrift.environments.building import dependencies
@@ -41,17 +42,6 @@ class Sides:
     def library_changes(self) -> dict[str, list[str | None]]:
         return version_changes(self.old.lock, self.new.lock)
 
-    @property
-    def upgrade(self) -> dict[str, str]:
-        """What an `accept` entry can name. The base commit serves where no library moves."""
-        moved = {name: new for name, (_, new) in self.library_changes.items() if new}
-        moved = {name: version for name, version in moved.items() if version[0].isdigit()}
-        if self.old.lock.python != self.new.lock.python:
-            moved["python"] = self.new.lock.python.rpartition(".")[0]
-        if self.revision and self.old.tree.commit:
-            moved["base"] = self.old.tree.commit[:SHORT_COMMIT]
-        return moved
-
     def keeps(self, path: str) -> bool:
         """Whether both sides have this file, with the same content."""
         return path in self.new.tree.files and path not in self._changed_files
@@ -61,12 +51,21 @@ class Sides:
         return set(changed_files(self.old.tree, self.new.tree))
 
     @cached_property
-    def code_differs(self) -> bool:
+    def changed_code(self) -> list[str]:
         globs = [*NOT_CODE, *(PIPELINE_FILES if self.new.settings.project else ())]
-        return _tool_settings(self.old) != _tool_settings(self.new) or any(
-            path.endswith(".py") or not is_excluded(path, globs, self.new.tree.project)
-            for path in self._changed_files
-        )
+        project = self.new.tree.project
+        code = {
+            x
+            for x in self._changed_files
+            if x.endswith(".py") or not is_excluded(x, globs, project)
+        }
+        if _tool_settings(self.old) != _tool_settings(self.new):
+            code.add(str(PurePosixPath(project, "pyproject.toml")))
+        return sorted(code)
+
+    @property
+    def code_differs(self) -> bool:
+        return bool(self.changed_code)
 
     @property
     def has_unjudged_own_code(self) -> bool:

@@ -46,9 +46,6 @@ def history_step(group: Group) -> Iterator[Block]:
 
 
 def accept_step(found: Comparison, groups: Sequence[Group]) -> Iterator[Block]:
-    if not found.upgrade:
-        # An entry must name an upgrade, so it cannot cover a change to code or settings alone.
-        return
     ids = dict.fromkeys(concern.id for group in groups for concern, _ in group.members)
     upgrade = as_yaml(found.upgrade)
     # An entry's id is a pattern, in which a bracket or a star would match something else.
@@ -62,7 +59,7 @@ def accept_step(found: Comparison, groups: Sequence[Group]) -> Iterator[Block]:
     else:
         yield Line(
             f"To accept all {len(entries):,} and merge, add entries like this one to "
-            f"{found.settings_file}. An id may be a pattern with *."
+            f"{found.settings_file}. Where a result was compared, an id may be a pattern with *."
         )
         yield from (Listing(listing.lines[:3]), Fold("Every entry", [listing]))
 

@@ -25,10 +25,12 @@ from boostdrift.settings.options import Acceptance, CompareOptions
 SAME, MOVED = Runs("ran", "ran", "same"), Runs("ran", "ran", "different")
 BROKEN, FIXED, NEITHER = Runs("ran", "failed"), Runs("failed", "ran"), Runs("failed", "failed")
 GONE = Runs("ran", "absent")
+PIN = "xgboost==3.4.1"
 
 
 def gate(old=None, **new):
-    return Gate.stricter_of(CompareOptions(**new if old is None else old), CompareOptions(**new))
+    before, after = CompareOptions(**new if old is None else old), CompareOptions(**new)
+    return Gate.stricter_of(before, after, tuple(after.accept))
 
 
 def scores(loss, noise=0.001, splits=40, metric="rmse"):
@@ -41,10 +43,10 @@ def case(runs=SAME, *measures, name="a", **more):
     return CaseEvidence(name, runs, **{"doubts": ()} | more).with_scores(measures)
 
 
-def evidence(cases=(), commands=(), probes=(), saved=(), upgrade=None):
+def evidence(cases=(), commands=(), probes=(), saved=(), rest=None):
     expected = [x.id for x in (*cases, *commands, *probes)] + [x.key for x in saved]
     parts = map(tuple, (cases, commands, probes, saved))
-    return Evidence(frozenset(expected), *parts, upgrade or {"xgboost-cpu": "3.4.1"})
+    return Evidence(frozenset(expected), *parts, {frozenset([PIN]): rest} if rest else {})
 
 
 @pytest.mark.parametrize(
@@ -156,18 +158,33 @@ def test_a_change_cannot_loosen_its_own_gate():
     ]
 
 
+WORSE = case(MOVED, scores(0.05))
+
+
 @pytest.mark.parametrize(
-    ("glob", "upgrade", "decision"),
+    ("glob", "given_case", "rest", "decision"),
     [
-        ("*", "xgboost==3.4.1", "pass"),
-        ("*", "xgboost==3.4.0", "fail"),
-        ("*", "xgboost==3.4.1 pandas==3.0.0", "fail"),
-        ("b", "xgboost==3.4.1", "fail"),
+        ("*", WORSE, "nothing", "pass"),
+        ("b", WORSE, "nothing", "fail"),
+        ("*", WORSE, None, "fail"),
+        ("*", WORSE, evidence([case(SAME)]), "pass"),
+        ("*", WORSE, evidence([case(MOVED, scores(0))]), "pass"),
+        ("*", WORSE, evidence([case(SAME), case(BROKEN, name="b")]), "pass"),
+        ("*", WORSE, evidence([WORSE]), "fail"),
+        ("*", WORSE, evidence([case(FIXED)]), "fail"),
+        ("*", WORSE, evidence([case(Runs("timed out", "ran"))]), "fail"),
+        ("*", WORSE, evidence([case(SAME, name="b")]), "fail"),
+        ("*", case(BROKEN), evidence([case(NEITHER)]), "pass"),
+        ("*", case(BROKEN), evidence([case(BROKEN)]), "fail"),
+        ("*", case(GONE), evidence([case(GONE)]), "review"),
+        ("*", case(Runs()), "nothing", "review"),
+        ("*", case(NEITHER), "nothing", "fail"),
+        ("a", case(Runs()), "nothing", "pass"),
     ],
 )
-def test_an_acceptance_covers_its_own_cases_and_upgrade(glob, upgrade, decision):
-    accept = [Acceptance(glob, upgrade, "It is expected.")]
-    assert decide(evidence([case(BROKEN)]), gate({}, accept=accept)).decision == decision
+def test_an_acceptance_covers_its_own_cases_and_upgrade(glob, given_case, rest, decision):
+    accept = [Acceptance(glob, PIN, "It is expected.")]
+    assert decide(evidence([given_case], rest=rest), gate(accept=accept)).decision == decision
 
 
 # Most parts pass, or else the rest of a check would hide a part that wrongly comes to pass.
@@ -206,7 +223,9 @@ def any_evidence(draw):
         any_runs,
     )
     probe = st.builds(ProbeEvidence, st.just("probes/p"), any_runs)
-    return evidence(cases, *(draw(st.lists(x, max_size=1)) for x in (command, probe, saved)))
+    rest = draw(st.none() | any_runs.map(lambda runs: evidence([case(runs)])))
+    others = (draw(st.lists(x, max_size=1)) for x in (command, probe, saved))
+    return evidence(cases, *others, rest=rest)
 
 
 def with_less_known(item):
@@ -222,7 +241,9 @@ def with_less_known(item):
 
 
 def with_less(whole):
-    yield replace(whole, upgrade={})
+    for pins, rest in whole.rests.items():
+        yield replace(whole, rests={})
+        yield from (replace(whole, rests={pins: x}) for x in with_less(rest))
     for part in ("cases", "commands", "probes", "saved"):
         items = getattr(whole, part)
         for at, item in enumerate(items):
@@ -230,13 +251,18 @@ def with_less(whole):
                 yield replace(whole, **{part: (*items[:at], *rest, *items[at + 1 :])})
 
 
+any_options = st.sampled_from(
+    [{}, {"fail_on_probes": ["changed", "broken"]}, {"accept": [Acceptance("*", PIN, "Known")]}]
+)
+
+
 @settings(max_examples=150)
-@given(any_evidence(), st.sampled_from([{}, {"fail_on_probes": ["changed", "broken"]}]), st.data())
+@given(any_evidence(), any_options, st.data())
 def test_taking_evidence_away_never_makes_a_pass(whole, options, data):
     was_blocked = decide(whole, gate(**options)).decision != "pass"
     for _ in range(3):
         lesser = list(with_less(whole))
         if was_blocked:
             assert [x for x in lesser if decide(x, gate(**options)).decision == "pass"] == []
-        whole = data.draw(st.sampled_from(lesser))
+        whole = data.draw(st.sampled_from([*lesser, whole]))
         was_blocked = decide(whole, gate(**options)).decision != "pass"
