@@ -12,6 +12,7 @@ def main() -> None:
     project, stages = Project(), Stages.read()
     stages.require_tables(project)
     recorded = record(project, stages)
-    for notice in (*departures_from_pins(recorded["libraries"]), *stages.lacking(project)):
+    stages.require_training(project)
+    for notice in departures_from_pins(recorded["libraries"]):
         say(f"notice: {notice}")
     write_json(layout.ENVIRONMENT, recorded)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from boostdrift.pipeline.checking import check_settings
 from boostdrift.pipeline.jobs import JobFactory
-from boostdrift.pipeline.plans import plan_stage
+from boostdrift.pipeline.plans import plan_groups
 from boostdrift.pipeline.stages import Stages
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
@@ -15,7 +15,7 @@ def main() -> None:
     project, stages = Project(), Stages.read()
     with ThreadPoolExecutor() as beside:
         plans = beside.submit(
-            lambda factory: {x: plan_stage(factory, x, stages) for x in stages.training},
+            lambda factory: {x: plan_groups(factory, stages.groups(x)) for x in stages.training},
             JobFactory(project),
         )
         check_settings(JobFactory(project), list(project.cases))

@@ -2,6 +2,7 @@
 
 from boostdrift.models.predictor import save_model
 from boostdrift.pipeline.plans import Plan
+from boostdrift.pipeline.stages import SHARED_STAGE, Stages, group_of
 from boostdrift.pipeline.training import carry_out
 from boostdrift.running.runner import Runner
 from boostdrift.settings.project import Project
@@ -9,13 +10,15 @@ from boostdrift.support import archive, layout
 from boostdrift.support.files import write
 
 
-def main(stage: str) -> None:
+def main(stage: str = SHARED_STAGE) -> None:
     plan: Plan = archive.load(layout.plan(stage))
     with Runner(Project().params.run) as runner:
-        trained = carry_out(plan, runner, f"Fitting {stage}")
-    # Also where there is none, since DVC warns of an empty folder.
-    write(layout.models(stage) / "index.txt", "".join(f"{name}\n" for name in trained.models))
-    for case_id, (card, files) in trained.models.items():
-        save_model(layout.models(stage) / case_id, card, files)
+        trained = carry_out(plan, runner, "Fitting")
+    for group in Stages.read().groups(stage):
+        ids = [x for x in trained.models if group_of(plan.cases[x][0].recipe) == group]
+        # The index is written even if it is empty, since DVC warns of an empty folder.
+        write(layout.models(group) / "index.txt", "".join(f"{x}\n" for x in ids))
+        for case_id in ids:
+            save_model(layout.models(group) / case_id, *trained.models[case_id])
     archive.save(layout.timings(trained.results.plan), trained.measured)
     archive.save(layout.results(stage), trained.results)

@@ -41,9 +41,6 @@ class Predictor:
     """
 
     def __init__(self, folder: Path) -> None:
-        if folder.parts[-3:-2] in (("other",), ("search",)) and not folder.exists():
-            # In a project that lacks this stage, another one fits the case and holds its model.
-            folder = next(folder.parents[2].glob("/".join(["*", *folder.parts[-2:]])), folder)
         if not (folder / CARD).exists():
             raise UserError(
                 f"{folder} holds no model. Run `dvc repro` or `dvc pull` first; "

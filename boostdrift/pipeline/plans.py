@@ -7,7 +7,7 @@ from boostdrift.models import LIBRARIES, adapter_for
 from boostdrift.models.storage import own_format
 from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.pipeline.own_code import project_digest
-from boostdrift.pipeline.stages import Stages
+from boostdrift.pipeline.stages import group_of, library_group
 from boostdrift.probes.bank import probes_of
 from boostdrift.running import code, libraries
 from boostdrift.settings.tables import Spelling
@@ -29,14 +29,14 @@ class Plan(Record):
     spellings: dict[str, Spelling] = field(default_factory=dict)
 
 
-def plan_stage(factory: JobFactory, stage: str, stages: Stages) -> Plan:
+def plan_groups(factory: JobFactory, groups: list[str]) -> Plan:
     project = factory.project
-    ids = [case_id for case_id, case in project.cases.items() if stages.fitting(case) == stage]
+    ids = [case_id for case_id, case in project.cases.items() if group_of(case) in groups]
     probed = [
         library
         for library in LIBRARIES
         if project.params.run.probes is True
-        and stages.probing(library) == stage
+        and library_group(library) in groups
         and libraries.installed(library)
     ]
     return plan_cases(factory, ids, probed)

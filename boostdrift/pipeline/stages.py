@@ -1,6 +1,5 @@
 """Which stages a project's dvc.yaml has, and so which stage fits each case."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,9 +11,12 @@ from boostdrift.settings.project import Project
 from boostdrift.support import layout
 from boostdrift.support.files import shipped
 
-LIBRARY_STAGES = ("scikit-learn", "xgboost", "lightgbm", "catboost")
-# `other` takes users' estimators and any library that is not named here.
-TRAINING_STAGES = (*LIBRARY_STAGES, "other", "search")
+# Cases are grouped by library, and each group has a folder under models/. `other` takes users'
+# estimators and any library that is not named here.
+LIBRARY_GROUPS = ("scikit-learn", "xgboost", "lightgbm", "catboost")
+GROUPS = (*LIBRARY_GROUPS, "other", "search")
+# This stage fits all the groups that have no stage of their own.
+SHARED_STAGE = "train"
 
 
 @dataclass(frozen=True)
@@ -52,26 +54,24 @@ class Stages:
 
     @property
     def training(self) -> list[str]:
-        found = [x for x in TRAINING_STAGES if layout.results(x).as_posix() in self.outputs]
-        # A loop over a variable shows only the folder, and may hold any of the stages.
-        return list(TRAINING_STAGES) if "results" in self.outputs or not found else found
+        stages = (*GROUPS, SHARED_STAGE)
+        found = [x for x in stages if layout.results(x).as_posix() in self.outputs]
+        # A loop over a variable shows only the folder, and may hold any of the groups.
+        return list(GROUPS) if "results" in self.outputs else found
 
-    def fitting(self, recipe: Recipe) -> str:
-        return self._or_first(_own_stage(recipe))
+    def groups(self, stage: str) -> list[str]:
+        """A plan names all that affects its cases, so one stage can safely fit several groups."""
+        return [x for x in GROUPS if x not in self.training] if stage == SHARED_STAGE else [stage]
 
-    def probing(self, library: str) -> str:
-        return self._or_first(_library_stage(library))
-
-    def lacking(self, project: Project) -> Iterator[str]:
-        """A sentence on each training stage that params.yaml has work for and dvc.yaml lacks."""
-        waiting = {_own_stage(case): case_id for case_id, case in reversed(project.cases.items())}
-        for stage, case_id in waiting.items():
-            if stage not in self.training:
-                host = self.training[0]
-                yield (
-                    f"dvc.yaml has no `{stage}` stage, so train@{host} fits cases such as "
-                    f"{case_id} and saves them under {layout.models(host).as_posix()}. To give "
-                    f"them their own stage, add `{stage}` to the `foreach` list of `train`."
+    def require_training(self, project: Project) -> None:
+        fitted = {group for stage in self.training for group in self.groups(stage)}
+        for case_id, case in project.cases.items():
+            if (group := group_of(case)) not in fitted:
+                raise project.error(
+                    case_id,
+                    (),
+                    f"dvc.yaml has no stage that fits this case. Add `{group}` to the `foreach` "
+                    "list of `train`.",
                 )
 
     def require_tables(self, project: Project) -> None:
@@ -85,14 +85,10 @@ class Stages:
                     "the `split` stage.",
                 )
 
-    def _or_first(self, stage: str) -> str:
-        """A plan names all that affects its cases, so any stage can safely fit any case."""
-        return stage if stage in self.training else self.training[0]
+
+def group_of(recipe: Recipe) -> str:
+    return "search" if recipe.search else library_group(adapter_for(recipe.model).library)
 
 
-def _own_stage(recipe: Recipe) -> str:
-    return "search" if recipe.search else _library_stage(adapter_for(recipe.model).library)
-
-
-def _library_stage(library: str) -> str:
-    return library if library in LIBRARY_STAGES else "other"
+def library_group(library: str) -> str:
+    return library if library in LIBRARY_GROUPS else "other"

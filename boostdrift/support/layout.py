@@ -43,8 +43,8 @@ def results(stage: str) -> Path:
     return Path("results", f"{stage}.npz")
 
 
-def models(stage: str) -> Path:
-    return Path("models", stage)
+def models(group: str) -> Path:
+    return Path("models", group)
 
 
 def timings(plan_digest: str) -> Path:

@@ -8,7 +8,7 @@ import numpy as np
 from boostdrift.fitting.messages import Fit, Searched, Trial
 from boostdrift.models.adapter import Stop
 from boostdrift.pipeline.results import Result, StageResults
-from boostdrift.pipeline.stages import TRAINING_STAGES
+from boostdrift.pipeline.stages import GROUPS
 from boostdrift.report.html.study import StudyPage
 from boostdrift.report.study import Study
 from boostdrift.settings.project import Project
@@ -33,7 +33,7 @@ def study_page(cases, results, **params):
     text = json.dumps({"generate": tables, "experiments": experiments, **params})
     Path("params.yaml").write_text(text)
     found = {f"e/{name}": replicates for name, replicates in results.items()}
-    for stage in TRAINING_STAGES:
+    for stage in GROUPS:
         archive.save(layout.results(stage), StageResults("plan", found, {}))
     return StudyPage(Study(Project()))
 

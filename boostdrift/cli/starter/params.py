@@ -22,6 +22,10 @@ METRICS = {
 }
 
 
+def is_large(found: Survey) -> bool:
+    return len(found.table) * len(found.table.schema.columns) >= LARGE_CELLS
+
+
 def params_text(found: Survey, file: str) -> str:
     settings = found.settings
     roles = settings.columns
@@ -42,7 +46,7 @@ def params_text(found: Survey, file: str) -> str:
         metrics=METRICS[found.table.schema.task.name],
         roles=roles,
         found=found,
-        is_large=len(found.table) * len(found.table.schema.columns) >= LARGE_CELLS,
+        is_large=is_large(found),
         hist_stops_early=tuple(map(int, re.findall(r"\d+", version))) >= HIST_STOPS_EARLY_FROM,
     )
 

@@ -6,9 +6,12 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from boostdrift.pipeline.stages import GROUPS, SHARED_STAGE
+from boostdrift.support import layout
 from boostdrift.support.files import shipped
 
 STUDY_STAGES = ("fetch", "generate")
+BOOSTING_LIBRARIES = ["xgboost", "lightgbm", "catboost"]
 
 
 def round_trip() -> YAML:
@@ -24,16 +27,35 @@ def dumps(content: Any) -> str:
     return stream.getvalue()
 
 
-def stages_text(own_table: bool) -> str:
-    text = shipped("dvc.yaml").read_text(encoding="utf-8")
-    if not own_table:
-        return text
-    pipeline = round_trip().load(text)
+def study_stages() -> str:
+    return shipped("dvc.yaml").read_text(encoding="utf-8")
+
+
+def table_stages(is_large: bool) -> str:
+    """One stage fits a small table's models side by side, and imports the libraries once.
+
+    On a large table the fits take longer than that, so it pays to spare those that an upgrade
+    cannot change.
+    """
+    pipeline = round_trip().load(study_stages())
+    stages = pipeline["stages"]
     for name in STUDY_STAGES:
-        del pipeline["stages"][name]
-        for stage in pipeline["stages"].values():
+        del stages[name]
+        for stage in stages.values():
             if name in (params := stage.get("do", stage).get("params", [])):
                 params.remove(name)
-    pipeline["stages"]["train"]["foreach"].remove("other")
-    del pipeline["stages"]["search"]
+    own_stage = BOOSTING_LIBRARIES if is_large else []
+    folders = [layout.models(group) for group in GROUPS if group not in own_stage]
+    shared = {
+        "cmd": "python -m boostdrift.stage train",
+        "deps": [layout.plan(SHARED_STAGE).as_posix()],
+        "outs": [path.as_posix() for path in (layout.results(SHARED_STAGE), *folders)],
+    }
+    del stages["search"]
+    if own_stage:
+        stages["train"]["foreach"][:] = own_stage
+        stages.insert(list(stages).index("evaluate"), "train_others", shared)
+        stages.yaml_set_comment_before_after_key("train_others", before="\n")
+    else:
+        stages["train"] = shared
     return dumps(pipeline)

@@ -25,15 +25,17 @@ def start_project(folder: Path, data: Path | None, options: dict[str, Any]) -> N
         raise UserError("--data needs --target COLUMN, the column to predict.")
     root = folder.resolve()
     top = repository.enclosing(root)
-    draft, stages = Draft(root), pipeline.stages_text(own_table=data is not None)
-    draft.create("dvc.yaml", stages)
+    draft = Draft(root)
+    draft.require_free("dvc.yaml")
     if data is None:
         draft.create("params.yaml", shipped("params.yaml").read_text(encoding="utf-8"))
-        file, summary = None, "The reference study, on California Housing and synthetic tables."
+        file, stages = None, pipeline.study_stages()
+        summary = "The reference study, on California Housing and synthetic tables."
     else:
         draft.require_free("params.yaml")
         file = _place_data(draft, data, top or root)
-        summary = _add_table(draft, data, file, options)
+        summary, stages = _add_table(draft, data, file, options)
+    draft.create("dvc.yaml", stages)
     outputs = outputs_of(stages)
     for path in ("dvc.lock", *(path for output in outputs for path in output.paths)):
         draft.require_free(path, "`dvc repro` would replace it")
@@ -45,12 +47,13 @@ def start_project(folder: Path, data: Path | None, options: dict[str, Any]) -> N
     print(f"Next: cd {shlex.quote(str(folder))} && dvc repro && dvc metrics show")
 
 
-def _add_table(draft: Draft, data: Path, file: str, options: dict[str, Any]) -> str:
+def _add_table(draft: Draft, data: Path, file: str, options: dict[str, Any]) -> tuple[str, str]:
+    """Returns a description of the table, and the text of dvc.yaml."""
     from boostdrift.cli.starter import params, survey
 
     found = survey.survey(data, options)
     draft.create("params.yaml", params.params_text(found, file))
-    return survey.describe(found)
+    return survey.describe(found), pipeline.table_stages(params.is_large(found))
 
 
 def _place_data(draft: Draft, data: Path, top: Path) -> str:
