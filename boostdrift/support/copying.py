@@ -7,7 +7,7 @@ import stat
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from boostdrift.support.errors import UserError
@@ -46,6 +46,15 @@ def copy_file(source: Path, target: Path) -> None:
         shutil.copyfile(source, target)
     # Files in DVC's cache are read-only, and a command may need to replace its copy.
     target.chmod(stat.S_IMODE(source.stat().st_mode) | stat.S_IRUSR | stat.S_IWUSR)
+
+
+def take_out(top: Path, paths: Iterable[str]) -> None:
+    """Removes files from a copy, and those of the named folders that this leaves empty."""
+    for path in sorted(paths, reverse=True):
+        if not (top / path).is_dir():
+            (top / path).unlink(missing_ok=True)
+        elif not any((top / path).iterdir()):
+            (top / path).rmdir()
 
 
 def entries(top: Path, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:

@@ -81,7 +81,7 @@ class Tree:
             (top / folder).mkdir(parents=True, exist_ok=True)
         for path in missing:
             self._place(path, top / path)
-            intact[path] = copying.signature((top / path).lstat())
+            intact[path] = self._set_times(path, top / path)
         self._copies[top] = intact
         make_repository(top, self.history, self.commit)
 
@@ -97,6 +97,19 @@ class Tree:
             and not is_internal(path)
             and marked.isdisjoint(parents(path))
         )
+
+    def read(self, top: Path) -> list[str]:
+        """The files of a copy that any program has read since, and that are still as copied.
+
+        Their access times tell. On a disk that keeps none, every file may have been read.
+        """
+        copied = self._copies[top]
+        intact = {
+            path: status.st_atime_ns != status.st_mtime_ns
+            for path, status in copying.entries(top)
+            if copying.signature(status) == copied.get(path)
+        }
+        return [path for path, was_read in intact.items() if was_read] or list(intact)
 
     def pack(self, path: Path) -> None:
         """Write the tree as one file. Git's history is left out."""
@@ -166,10 +179,12 @@ class Tree:
         for path, status in copying.entries(top):
             if stat.S_ISDIR(status.st_mode) and path in self._all_folders:
                 (top / path).chmod(status.st_mode | stat.S_IRWXU)
-            elif copying.signature(status) == copied.get(path):
+            elif copying.signature(status) != copied.get(path):
+                remove(top / path)
+            elif status.st_atime_ns == status.st_mtime_ns:
                 intact[path] = copied[path]
             else:
-                remove(top / path)
+                intact[path] = self._set_times(path, top / path)
         return intact
 
     def _place(self, path: str, target: Path) -> None:
@@ -179,8 +194,11 @@ class Tree:
             target.symlink_to(self.links[path])
         else:
             copying.copy_file(self.files[path], target)
+
+    def _set_times(self, path: str, target: Path) -> copying.Signature:
         moment = copying.modification_time(path, path in self.ignored)
         os.utime(target, (moment, moment), follow_symlinks=False)
+        return copying.signature(target.lstat())
 
 
 def changed_files(old: Tree, new: Tree) -> list[str]:

@@ -24,6 +24,7 @@ from boostdrift.comparison.cases.recording.recorder import (
     recorder_variables,
 )
 from boostdrift.comparison.cases.scoring import stricter_measures
+from boostdrift.comparison.sides import dvc
 from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.request import Request
 from boostdrift.comparison.sides.side import Side
@@ -31,9 +32,13 @@ from boostdrift.running.code import recorder_code, unpack
 from boostdrift.running.machine import oom_kills, require_disk_space
 from boostdrift.settings.cases import Measures
 from boostdrift.settings.commands import Command
+from boostdrift.support.copying import take_out
 from boostdrift.support.errors import UserError
+from boostdrift.support.listing import parents
 from boostdrift.support.progress import progress
 from boostdrift.worker.failures import one_line
+
+AS_FOUND = " (files as found)"
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,16 @@ class PairedCommand:
     measures: Measures
     # The words after `--`, which run without a shell.
     words: tuple[str, ...] = ()
+    # The files and folders that are taken out of each copy before it runs.
+    without: frozenset[str] = frozenset()
+    # True where it is judged a second time, with the files that it could also make itself.
+    as_found: bool = False
+    # Files that may be caches, since it did not finish in time without them.
+    timed_out_without: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
-        return self.name or self.old.run
+        return (self.name or self.old.run) + AS_FOUND * self.as_found
 
     def code_differs(self, sides: Sides) -> bool:
         return sides.code_differs or not (self.new and self.new.run == self.old.run)
@@ -69,7 +80,7 @@ class PairedCommand:
         return found
 
     def id_of(self, part: str) -> str:
-        return f"{self.name}/{part}" if self.name else part
+        return (f"{self.name}/{part}" if self.name else part) + AS_FOUND * self.as_found
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,9 @@ class CommandRun:
     side_words: list[str]
     # The packages behind its models that did not come from the side's lock.
     foreign_packages: list[str]
+    # The files that it was given and read, of those that neither Git nor a .dvc file holds.
+    read: frozenset[str]
+    written: frozenset[str]
     error: str | None = None
     error_at: str | None = None
     # How an earlier try crashed.
@@ -123,6 +137,7 @@ def run_on(
         TemporaryDirectory(prefix="", dir=side.scratch, ignore_cleanup_errors=True) as temp,
         progress(f"Running {text}", 1) as advance,
     ):
+        take_out(place.top, command.without)
         finished = run_command(
             command.words or text,
             top=place.top,
@@ -140,8 +155,9 @@ def run_on(
         )
         advance()
         _raise_machine_trouble(finished, oom_kills() > kills)
+        read, written = side.tree.read(place.top), side.tree.written(place.top)
         recording = _readable(read_recording(folder / "recording"), side.tree.project)
-        written = side.tree.written(place.top)
+        read += _read_before_writing(recording, side, command.without)
         models = {x: folder / "models" / x for x in recording.written_models if x in written}
         output = read_output(finished, place.top, [x for x in written if x not in models])
         for name, kept in models.items():
@@ -158,7 +174,19 @@ def run_on(
     own = [x.resolve() for x in (python.parent.parent, place.top, place.site) if x]
     found = {entry for model in recording.models for entry in model.packages.items()}
     foreign = sorted({name for name, at in found if not any(map(Path(at).is_relative_to, own))})
-    return CommandRun(finished, recording, output, models, [x for x in words if x], foreign, *error)
+    words = [x for x in words if x]
+    given = frozenset(read) & side.removable_files
+    return CommandRun(
+        finished, recording, output, models, words, foreign, given, frozenset(written), *error
+    )
+
+
+def _read_before_writing(recording: Recording, side: Side, absent: frozenset[str]) -> list[str]:
+    """A cache may grow with each run. DVC reads its outputs too, but only to hash them."""
+    updated = {path for path, x in recording.inside.items() if x.first == "read" and x.written}
+    updated = (updated & side.removable_files) - absent
+    outputs = dvc.pointers(side.tree.files) if updated else {}
+    return [x for x in updated if outputs.keys().isdisjoint((*parents(x), x))]
 
 
 def _readable(recording: Recording, project: str) -> Recording:

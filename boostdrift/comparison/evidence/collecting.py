@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
+from boostdrift.comparison.cases.cached_files import without_caches
 from boostdrift.comparison.cases.commands import PairedCommand, pair_commands
 from boostdrift.comparison.cases.declared_case import DeclaredCase, match_ids
 from boostdrift.comparison.evidence import declared, recorded, saved_copies
@@ -65,6 +66,7 @@ def first_looks(sides: Sides, session: Session) -> Observed:
     if every and sides.has_unjudged_own_code:
         detail = "The sides differ in boostdrift itself, and only one copy of it fitted the cases."
         cases.append(Observation(CaseEvidence(OWN_CODE, doubts=(Doubt("not-compared", detail),))))
+    commands = [y for x in commands for y in without_caches(x, sides, session.command_runs)]
     ran = [observe_command(x, sides, session.command_runs, session.runner) for x in commands]
     models = [x for command in ran for x in command.cases if request.selects(x.evidence.id)]
     return Observed(

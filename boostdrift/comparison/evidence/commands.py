@@ -95,7 +95,7 @@ def observe_command(
         command.id,
         Runs("ran", "ran", "different" if output else "same"),
         tuple(each.evidence.id for each in seen),
-        tuple(_doubts(old, new, again, added)),
+        tuple(_doubts(command, old, new, again, added)),
     )
     return CommandObservation(evidence, command, (old, new), seen, added, output, again)
 
@@ -123,8 +123,15 @@ def _with_hidden_error(old: CommandRun, new: CommandRun) -> CommandRun:
 
 
 def _doubts(
-    old: CommandRun, new: CommandRun, again: CommandRun | None, added: list[str]
+    command: PairedCommand,
+    old: CommandRun,
+    new: CommandRun,
+    again: CommandRun | None,
+    added: list[str],
 ) -> Iterator[Doubt]:
+    if files := some(command.timed_out_without, 3):
+        detail = f"Without {files} it ran out of time (compare.timeout), so that may be a cache."
+        yield Doubt("not-compared", detail)
     for name, run in (("old", old), ("new", new)):
         if run.crash:
             yield Doubt("crashed-once", f"On a first try on the {name} side, {run.crash}.")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from boostdrift.comparison.cases.cached_files import notes_on_files
 from boostdrift.comparison.cases.scoring import loosened_measures
 from boostdrift.comparison.decision.decide import Ruling
 from boostdrift.comparison.decision.gate import Gate, loosenings
@@ -74,7 +75,7 @@ def summarise(
         unjudged_files=sides.unjudged_files,
         notes=[
             *data_notes([x for x in observed.declared if x in fitted], sides, runner),
-            *_notes(sides, ruling, session),
+            *_notes(sides, observed, ruling, session),
         ],
     )
 
@@ -116,12 +117,14 @@ def _loosened(sides: Sides, observed: Observed) -> Iterator[str]:
                 yield f"{command.id} drops {some(dropped)} from `deployed`."
 
 
-def _notes(sides: Sides, ruling: Ruling, session: Session) -> Iterator[str]:
+def _notes(sides: Sides, observed: Observed, ruling: Ruling, session: Session) -> Iterator[str]:
     old, new = sides.old.tree, sides.new.tree
     if loose := sorted({name for side in sides.both for name in side.lock.loose}):
         yield f"Not pinned exactly, so the newest release that fits was used: {some(loose)}."
     if files := sorted(session.tables.from_workspace):
         yield f"Not in Git on the old side, so read from the workspace: {some(files)}."
+    for seen in observed.commands:
+        yield from notes_on_files(seen.command, seen.runs or (), sides)
     if any(
         concern.reason in ("fixed", "neither-runs", "other-data") for concern in ruling.concerns
     ):

@@ -81,7 +81,7 @@ def data_of_revision(
 ) -> tuple[dict[str, Path], list[str]]:
     """The ignored files as the revision's pointers have them, and the data that is not here."""
     files, absent = dict(lent), []
-    old, new = _pointers(revision), _pointers(workspace.files)
+    old, new = pointers(revision), pointers(workspace.files)
     committed, held = _group(revision, old), _group(workspace.files, old)
     cache_in = functools.cache(lambda folder: cache_of(workspace.root / folder))
     for path, pointer in old.items():
@@ -163,7 +163,7 @@ def _folder_md5(path: str, files: Files) -> str:
     return hashlib.md5(json.dumps(members).encode(), usedforsecurity=False).hexdigest() + ".dir"
 
 
-def _pointers(files: Files) -> dict[str, Pointer]:
+def pointers(files: Files) -> dict[str, Pointer]:
     """By the path of their data. Data outside the repository is no part of a tree."""
     found = {}
     for file in files:

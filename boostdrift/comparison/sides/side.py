@@ -1,6 +1,7 @@
 """One side of a check: a tree of files, its lock and its Python."""
 
 import platform
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +13,16 @@ from boostdrift.running import code
 from boostdrift.running.calls import Environment
 from boostdrift.running.folders import ScratchCopies
 from boostdrift.running.machine import usable_cores
+from boostdrift.support.copying import CODE_SUFFIXES
 from boostdrift.support.files import PACKAGE, text_digest
 from boostdrift.support.listing import parents
 from boostdrift.support.processor import processor_digest
 from boostdrift.support.trees import Tree
+
+# Code and settings stay in every copy. They may be what keeps a command from uploading its model.
+NEVER_REMOVED = re.compile(
+    rf"({'|'.join(map(re.escape, CODE_SUFFIXES))})$|\.env($|\.)|\.(dvc|egg-info)($|/)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +46,12 @@ class Side:
         """Whether Git, or a .dvc file, holds this file."""
         pointers = (f"{x}.dvc" for x in (*parents(path), path))
         return not self.tree.tracked.isdisjoint([path, *pointers])
+
+    @cached_property
+    def removable_files(self) -> frozenset[str]:
+        """The files that a command may be tried without, to see whether it makes them itself."""
+        others = self.tree.files.keys() - self.tree.tracked - self.tree.links.keys()
+        return frozenset(x for x in others if not (NEVER_REMOVED.search(x) or self.is_versioned(x)))
 
     @cached_property
     def folder(self) -> Path:

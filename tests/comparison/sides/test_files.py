@@ -138,7 +138,9 @@ def test_no_link_leads_out_of_a_copy(repo, tmp_path, sides, copy):
 def test_a_second_copy_undoes_what_changed_and_nothing_else(repo, tmp_path, copy):
     tree = workspace_tree()
     top = copy(tree)
-    clean, untouched = texts(top), (top / ".gitignore").stat().st_ctime_ns
+    clean = texts(top)
+    # While this holds the file open, a new copy could not get the same inode.
+    untouched = os.open(top / ".gitignore", os.O_RDONLY)
     stamp = (top / "train.py").stat().st_mtime_ns
     put(top, {"train.py": "NEW", "out/m.json": "{}", "lib/__pycache__/x.pyc": ""})
     os.utime(top / "train.py", ns=(stamp, stamp))
@@ -148,7 +150,18 @@ def test_a_second_copy_undoes_what_changed_and_nothing_else(repo, tmp_path, copy
     assert tree.written(top) == ["out/m.json", "train.py"]
     tree.copy_to(top)
     assert texts(top) == clean and tree.written(top) == [] and not (top / "data").is_symlink()
-    assert (top / ".gitignore").stat().st_ctime_ns == untouched
+    assert os.path.samestat(os.fstat(untouched), (top / ".gitignore").stat())
+    os.close(untouched)
+
+
+def test_a_copy_knows_what_was_read_since_it_was_last_made(repo, copy):
+    tree = workspace_tree()
+    top = copy(tree)
+    for name in ("data/rows.csv", "train.py"):
+        (top / name).read_text()
+        # A disk that keeps no access times gives every file.
+        assert tree.read(top) == [name] or set(tree.read(top)) == set(tree.files)
+        tree.copy_to(top)
     assert (repo / "data/rows.csv").exists()
 
 

@@ -37,6 +37,11 @@ WRAPPER = re.compile(r"make(\[\d+\])?: |ERROR: failed to reproduce")
 LONGEST_MESSAGE = 500
 
 
+class CannotRun(UserError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"the command cannot be run: {reason}")
+
+
 @dataclass(frozen=True)
 class Finished:
     # Negative where a signal ended the command itself.
@@ -77,7 +82,7 @@ def run_command(
         with launchers.stand_in_environments(top, project, checkout, side.launchers):
             finished = _supervise(request, timeout, cancel or Event())
     if finished.status == NOT_FOUND and (lines := _lines(finished.stderr)):
-        raise UserError(f"the command cannot be run: {lines[-1].replace(f'{top}/', '')}")
+        raise CannotRun(lines[-1].replace(f"{top}/", ""))
     return finished
 
 
@@ -145,9 +150,7 @@ def _supervise(request: dict[str, Any], timeout: float, cancel: Event) -> Finish
             answer = json.loads(answers.read() or "{}")
             stdout, stderr = (text.result() for text in texts)
     if "refused" in answer:
-        raise UserError(
-            f"the command cannot be run: {request['arguments'][0]}: {answer['refused']}"
-        )
+        raise CannotRun(f"{request['arguments'][0]}: {answer['refused']}")
     if "status" not in answer:
         raise UserError(f"the process that watches the command died. {stderr[-LONGEST_MESSAGE:]}")
     status = answer["status"]

@@ -70,7 +70,8 @@ def read_recording(folder: Path) -> Recording:
         ],
         written_models=_model_files(events["file"], "writes", top),
         read_models=_model_files(events["file"], "reads", top),
-        outside=_outside(events["outside"]),
+        inside=_accesses(events["file"]),
+        outside=_accesses(events["outside"]),
         errors=[(event["message"], event["place"]) for event in events["error"]],
         problems=list(dict.fromkeys(problems)),
         rows=[
@@ -177,7 +178,7 @@ def _model_files(events: list[Event], how: str, top: Path) -> list[str]:
     return sorted(path for path in own if model_format(top / path))
 
 
-def _outside(events: list[Event]) -> dict[str, Access]:
+def _accesses(events: list[Event]) -> dict[str, Access]:
     found: dict[str, Access] = {}
     for event in events:
         before = found.get(event["path"], Access("read" if event["reads"] else "write", False))

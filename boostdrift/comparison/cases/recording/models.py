@@ -248,6 +248,7 @@ class Recording:
     # Paths from the top of the scratch copy. A pickle among them may hold no model.
     written_models: list[str] = field(default_factory=list)
     read_models: list[str] = field(default_factory=list)
+    inside: dict[str, Access] = field(default_factory=dict)
     outside: dict[str, Access] = field(default_factory=dict)
     # Uncaught exceptions in time order, each with its place in the project's code if it has one.
     errors: list[tuple[str, str | None]] = field(default_factory=list)
