@@ -123,4 +123,9 @@ def _metric_of_objective(case: Case, task: Task) -> str:
             f"{objective.name} is an objective for {objective.kind}, "
             f"and {case.data} has a {task.name} target."
         )
+    if objective and objective.predicts_log_odds:
+        raise Unscorable(
+            f"{objective.name} predicts log odds, and a case needs probabilities. "
+            "Use binary:logistic, which has the same loss."
+        )
     return (objective and objective.metric) or task.default_metric

@@ -21,6 +21,8 @@ class Objective:
     quantiles: tuple[float, ...] = ()
     one_versus_all: bool = False
     predicts_time: bool = False
+    # The library gives log odds where probabilities are asked for.
+    predicts_log_odds: bool = False
     name: str = ""
 
     @property
@@ -46,6 +48,7 @@ RANKS, RISKS = Objective(("ranking",)), Objective(("survival",))
 SHARES = Objective(("regression", "classification"))
 LOGISTIC = Objective(("classification", "regression"))
 EACH_CLASS, TIMES = replace(CLASSES, one_versus_all=True), replace(RISKS, predicts_time=True)
+# `objective_of` completes "q" and "tweedie" with the quantile or the power from the settings.
 MAE, MAPE, POISSON, GAMMA, RMSLE, QUANTILE, TWEEDIE = (
     replace(VALUES, metric=name)
     for name in ("mae", "mape", "poisson", "gamma", "rmsle", "q", "tweedie")
@@ -56,6 +59,7 @@ def _table(*rows: tuple[Objective, str]) -> dict[str, Objective]:
     return {name: replace(row, name=name) for row, names in rows for name in names.split()}
 
 
+# An objective that is not listed has a loss for which there is no metric here.
 OBJECTIVES = {
     "xgboost": _table(
         (VALUES, "reg:squarederror reg:linear reg:pseudohubererror"),
@@ -67,6 +71,7 @@ OBJECTIVES = {
         (TWEEDIE, "reg:tweedie"),
         (SHARES, "reg:logistic"),
         (LOGISTIC, "binary:logistic"),
+        (replace(CLASSES, predicts_log_odds=True), "binary:logitraw"),
         (CLASSES, "multi:softprob multi:softmax"),
         (replace(CLASSES, metric="accuracy"), "binary:hinge"),
         (RANKS, "rank:ndcg rank:map rank:pairwise"),

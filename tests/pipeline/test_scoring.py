@@ -100,6 +100,11 @@ def test_a_default_space_leaves_out_a_setting_that_is_fixed_under_an_alias(tmp_p
     assert "learning_rate" not in case.search.space
 
 
+def test_log_odds_are_not_scored_as_probabilities(tmp_path):
+    with pytest.raises(UserError, match="predicts log odds"):
+        checked(tmp_path, "churn", "xgboost", params={"objective": "binary:logitraw"}, metric="auc")
+
+
 @pytest.mark.upgrades
 @pytest.mark.quick
 def test_the_pipeline_reports_what_scikit_learn_finds_for_the_saved_models(tmp_path):

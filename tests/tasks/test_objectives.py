@@ -1,8 +1,10 @@
+import re
+
 import pytest
 
 from boostdrift.tasks.kinds import Classification, MultiOutput, Ranking, Regression, Survival
 from boostdrift.tasks.metrics import Unscorable
-from boostdrift.tasks.objectives import metric_of_objective, objective_of
+from boostdrift.tasks.objectives import OBJECTIVES, metric_of_objective, objective_of
 
 QUANTILE = {"objective": "reg:quantileerror"}
 
@@ -40,6 +42,7 @@ def test_an_objective_brings_its_own_metric(library, params, estimator, metric):
         ("xgboost", {"objective": "survival:aft"}, {}, Survival(predicts_time=True)),
         ("xgboost", {"objective": "reg:logistic"}, {}, Regression()),
         ("xgboost", {"objective": "reg:logistic"}, {"classes": 2}, Classification(2)),
+        ("xgboost", {"objective": "binary:logitraw"}, {"classes": 2}, Classification(2)),
         ("xgboost", QUANTILE | {"quantile_alpha": [0.1, 0.9]}, {}, MultiOutput(2, (0.1, 0.9))),
         ("lightgbm", {"objective": "ovr"}, {"classes": 3}, Classification(3, True)),
         ("catboost", {"loss_function": "MultiRMSE"}, {"outputs": 3}, MultiOutput(3)),
@@ -52,8 +55,17 @@ def test_an_objective_tells_the_task(library, params, target, task):
 
 @pytest.mark.parametrize(
     ("library", "objective"),
-    [("xgboost", "custom"), ("xgboost", "binary:logitraw"), ("catboost", "Expectile:alpha=0.9")],
+    [("xgboost", "custom"), ("lightgbm", "xentlambda"), ("catboost", "Expectile:alpha=0.9")],
 )
 def test_an_objective_without_a_metric_is_never_given_another(library, objective):
     with pytest.raises(Unscorable, match="has no metric for"):
         objective_of(library, {"objective": objective})
+
+
+def test_every_objective_of_xgboost_is_listed():
+    import xgboost
+
+    with pytest.raises(ValueError) as refusal:
+        xgboost.train({"objective": "unknown"}, xgboost.DMatrix([[0]], [0]))
+    offered = set(re.findall(r"Objective candidate: (\S+)", str(refusal.value)))
+    assert offered - {"reg:expectileerror"} == set(OBJECTIVES["xgboost"])
