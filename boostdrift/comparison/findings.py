@@ -25,7 +25,7 @@ Reason = Literal[
     # These fail.
     "worse",  # A loss is shown.
     "broken",  # Only the old side runs the case or the command.
-    "neither-runs",
+    "neither-runs",  # Both sides fail, or the old side runs out of time.
     "other-data",  # The sides declare different tables or splits.
     "listed",  # `fail_on` or `fail_on_probes` lists the verdict.
     "saved-broken",  # A saved model that stays in use does not load or predict on the new side.
@@ -39,7 +39,7 @@ Reason = Literal[
     "unpaired-rows",  # The sides trained on different rows.
     "unscorable",  # The model moved, and there is no metric for it.
     "not-refitted",  # The model moved, and could not be fitted again.
-    "not-reproduced",  # The model moved in the command in a way that its refits do not show.
+    "not-reproduced",  # The model's first fit moved in a way that its refits do not show.
     "added",  # Only the new side fits a model.
     "other-saved",  # The new side saves another model in this one's place, or none.
     "other-environment",  # A model was fitted with packages that are not the side's.
@@ -148,9 +148,10 @@ class CaseFinding:
     # The first metric on the declared split alone. For a recorded model, the means over the splits.
     old: float | None = None
     new: float | None = None
-    # A library's error can quote the user's rows. `error` is the new side's if it has one.
+    # A library's error can quote the user's rows. `error` is the new side's, or else the old's.
     error: str | None = None
     old_error: str | None = None
+    only_old_fails: bool = False
     inputs: InputChanges | None = None
     movement: Movement | None = None
     # For scale: what another model seed does, and the relative spread of the score over the splits.
@@ -225,6 +226,7 @@ class ProbeFinding:
     largest: float | None = None
     error: str | None = None
     old_error: str | None = None
+    only_old_fails: bool = False
     cause: Cause | None = None
     params: dict[str, Any] = field(default_factory=dict)
     # Whether one of the project's models uses what this probe tries.
@@ -271,7 +273,7 @@ class Comparison:
     failing: list[str] = field(default_factory=list)
     # Sentences on gate settings that the new side loosens. The stricter setting was used.
     loosened: list[str] = field(default_factory=list)
-    # For the next step: the file that takes an `accept` entry, and that entry's `upgrade`.
+    # Unless it passes: the file that takes an `accept` entry, and that entry's `upgrade`.
     settings_file: str = "params.yaml"
     upgrade: str = ""
     # The command that followed `--`, quoted for a shell.

@@ -1,6 +1,5 @@
 """Judging each of a package's releases against the first."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from boostdrift.comparison.cases.recorded_case import RecordedCase
@@ -29,14 +28,14 @@ class ReleaseHistory:
         # Each release that was tried: its side, or why it cannot be installed.
         self._sides: dict[str, Side | str] = {}
         self._judged: dict[str, Release] = {}
-        self._first: str | None = None
+        # The first release that can be installed.
+        self._first = ""
         self._first_scores: dict[str, float] = {}
         self._metrics: dict[str, str] = {}
 
     def run(self, first: str, last: str, bisect: bool) -> History:
         versions = releases_between(self._base.lock, self._package, first, last)
-        usable = (version for version in versions if self._installs(version))
-        self._first = next(usable, None)
+        self._first = next(filter(self._installs, versions), "")
         later = versions[versions.index(self._first) + 1 :] if self._first else []
         if bisect:
             self._bisect(later)
@@ -57,7 +56,7 @@ class ReleaseHistory:
             self._base.lock.python,
             bisect,
             newest_passing=passing[-1] if passing else None,
-            constraint=self._constraint(releases, passing),
+            constraint=self._constraint(later, passing),
             only=self._session.request.only,
             metrics=self._metrics,
             releases=releases,
@@ -77,8 +76,8 @@ class ReleaseHistory:
                 self._sides[version] = str(error)
         return isinstance(self._sides[version], Side)
 
-    def _between(self, old: str | None, new: str) -> Sides:
-        before, after = self._sides[old or ""], self._sides[new]
+    def _between(self, old: str, new: str) -> Sides:
+        before, after = self._sides[old], self._sides[new]
         assert isinstance(before, Side) and isinstance(after, Side)
         return Sides(before, after)
 
@@ -115,7 +114,7 @@ class ReleaseHistory:
             return Release(version, error=side)
         if previous is None:
             return Release(version, scores=self._first_scores)
-        # What moved is told against the release before. Its fits and runs have all been made.
+        # What moved is measured against the release before, from fits that are made already.
         step = self._between(previous, version)
         observed = first_looks(step, self._session)
         models = [seen.case.summary for seen in observed.cases if seen.case]
@@ -141,7 +140,7 @@ class ReleaseHistory:
             release = self._judge(version)
             return release.decision != "pass" if blocks else release.moved
 
-        # The last of `versions` is always past the step, and all before them are short of it.
+        # The step lies within `versions`, and each round halves them.
         while len(versions) > 1 and is_past(versions[-1]):
             middle = (len(versions) - 1) // 2
             if not self._installs(versions[middle]):
@@ -151,17 +150,23 @@ class ReleaseHistory:
             else:
                 versions = versions[middle + 1 :]
 
-    def _constraint(self, releases: Sequence[Release], passing: list[str]) -> str:
+    def _constraint(self, later: list[str], passing: list[str]) -> str | None:
+        """It allows only the first release and those that were seen to pass."""
         if not passing:
-            return f"{self._package}=={self._first}"
-        versions = [release.version for release in releases]
-        between = releases[versions.index(self._first or "") + 1 : versions.index(passing[-1])]
-        left_out = "".join(f",!={x.version}" for x in between if x.decision != "pass")
+            reasons = {x.reason for release in self._judged.values() for x in release.concerns}
+            first_runs = reasons.isdisjoint(["fixed", "neither-runs"])
+            return f"{self._package}=={self._first}" if first_runs else None
+        between = later[: later.index(passing[-1])]
+        if any(version not in self._sides for version in between):
+            return f"{self._package}=={passing[-1]}"
+        left_out = "".join(f",!={version}" for version in between if version not in passing)
         return f"{self._package}>={self._first},<={passing[-1]}{left_out}"
 
 
 def _moves(observed: Observed) -> dict[str, Verdict]:
-    fitted = [seen.evidence for seen in observed.cases if not seen.evidence.same_inputs]
-    failed = [seen.evidence for seen in observed.commands if seen.evidence.runs.closeness is None]
-    verdicts = {x.id: verdict_of(x.runs) for x in (*fitted, *failed)}  # type: ignore[attr-defined]
+    runs = {x.evidence.id: x.evidence.runs for x in observed.cases if not x.evidence.same_inputs}
+    runs |= {
+        x.evidence.id: x.evidence.runs for x in observed.commands if not x.evidence.runs.closeness
+    }
+    verdicts = {name: verdict_of(each) for name, each in runs.items()}
     return {name: verdict for name, verdict in verdicts.items() if verdict != "not-comparable"}

@@ -35,7 +35,8 @@ class History:
     bisected: bool
     # The newest release after the first that passes against it.
     newest_passing: str | None = None
-    # What to pin, such as "pandas>=2.3.1,<=2.3.3". It leaves out releases that do not pass.
+    # What to pin, such as "pandas>=2.3.1,<=2.3.3". It leaves out releases that were not seen
+    # to pass, and is None if there are no others and the first does not run.
     constraint: str | None = None
     only: list[str] = field(default_factory=list)
     # The metric of each case.

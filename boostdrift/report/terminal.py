@@ -1,6 +1,7 @@
 """A report in a terminal or a log."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -23,6 +24,8 @@ from boostdrift.report.wording import printable
 
 WIDTH_IN_A_LOG = 120
 COLOURS = {"pass": "green", "review": "yellow", "fail": "red"}
+# GitHub Actions takes a line of its log for a command if it starts with "::" or holds "##[".
+LOG_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)", re.MULTILINE)
 
 
 def show(report: Report, verbose: bool, stream: TextIO) -> None:
@@ -30,7 +33,7 @@ def show(report: Report, verbose: bool, stream: TextIO) -> None:
     with printer.console.capture() as captured:
         printer.report(report)
     try:
-        print(captured.get(), end="", file=stream, flush=True)
+        print(LOG_COMMAND.sub(r"\g<0> ", captured.get()), end="", file=stream, flush=True)
     except BrokenPipeError:
         # A reader such as `head` has seen enough, which must not change the exit status.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

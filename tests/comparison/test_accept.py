@@ -85,7 +85,7 @@ def test_an_old_entry_does_not_cover_a_return_to_its_release(folder, lock):
     save(folder, lock("2.0") | accepting("trees==2.0"))
     save(folder, lock("3.0"))
     put(folder, lock("2.0"))
-    assert not upgrade(folder).entries()
+    assert upgrade(folder).used_up() and not upgrade(folder).entries()
     put(folder, accepting("trees==2.0", "trees==2.0"))
     assert upgrade(folder).entries()
 

@@ -194,7 +194,36 @@ def test_a_history_names_the_newest_release_that_passes_and_the_pin():
     ]
 
 
-def test_a_history_in_which_nothing_passes_says_to_stay():
-    text = printed(replace(samples.history(), newest_passing=None, constraint=None))
-    assert text.startswith("No release of pandas after 2.3.1 passes")
-    assert "Next: use pandas 2.3.1." in text
+def test_a_history_starts_from_the_first_release_that_can_be_installed():
+    found = samples.history()
+    found = replace(found, newest_passing=None, releases=found.releases[1:])
+    assert printed(found).startswith("No release of pandas after 2.3.3 passes")
+
+
+def test_a_history_says_what_its_newest_release_passes_by():
+    found = samples.history()
+    accepted = [Concern(MODEL, "fail", "worse", accepted="We expect it")]
+    found = replace(found, releases=[replace(x, concerns=accepted) for x in found.releases])
+    assert "(We expect it)" in printed(found).splitlines()[0]
+
+
+def test_a_pass_names_the_margin_that_applied():
+    case = judged("a", "equivalent", 0.04, (0.03, 0.05))
+    case = replace(case, measures=[replace(case.measures[0], margin=0.1)])
+    assert "within the margin (at most 10%)" in printed(comparison(cases=[case]))
+
+
+def test_the_old_sides_error_is_not_said_of_the_new_side():
+    late = {"error": "too slow", "old_error": "too slow", "only_old_fails": True}
+    cases = [CaseFinding("a", "not-comparable", "fail", **late)]
+    text = printed(comparison("fail", cases=cases, concerns=[Concern("a", "fail", "neither-runs")]))
+    assert "The old side fails: too slow." in text
+    assert "new side fails" not in text
+
+
+def test_a_users_text_is_no_command_to_the_log_of_a_workflow():
+    cases = [CaseFinding(x, "broken", "fail", error="##[error]no") for x in ("::error::a", "b")]
+    concerns = [Concern(case.id, "fail", "broken") for case in cases]
+    text = printed(comparison("fail", cases=cases, concerns=concerns), True)
+    assert "error::a" in text
+    assert not re.search(r"(?m)^\s*::|##\[", text)

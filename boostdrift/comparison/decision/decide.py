@@ -154,7 +154,10 @@ def _case_concerns(case: CaseEvidence, verdict: Verdict, gate: Gate) -> Iterator
     elif verdict == "inconclusive" and case.runs.new == "absent":
         yield Concern(case.id, "review", "removed")
     elif verdict == "inconclusive" and case.scores and verdict_of(case.runs) == "changed":
-        yield Concern(case.id, "review", "noisy")
+        values = (x for measure in case.scores for x in measure.values)
+        is_complete = all(x.is_finite for x in values)
+        detail = None if is_complete else "On some splits, one side has no score."
+        yield Concern(case.id, "review", "noisy", detail)
     elif verdict == "inconclusive" and not case.doubts:
         yield Concern(case.id, "review", "over-limit" if case.represented_by else "not-compared")
 

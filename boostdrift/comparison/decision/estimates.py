@@ -1,7 +1,7 @@
 """What one measure's paired scores say about the loss, and how surely."""
 
 from dataclasses import dataclass
-from math import inf, isfinite, nan, sqrt
+from math import inf, nan, sqrt
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Estimate:
 
 
 def estimate(scores: PairedScores) -> Estimate:
-    values = [value for value in scores.values if isfinite(value.old) and isfinite(value.new)]
+    values = [value for value in scores.values if value.is_finite]
     count, is_complete = len(values), len(values) == len(scores.values)
     if not values:
         return Estimate(is_complete=is_complete)

@@ -127,7 +127,7 @@ def _small_models(
         if probe.saved and is_asked_for(probe.recipe.model, saved_copies.probe_name(probe))
     ]
     return models + [
-        saved_copies.copy_of_case(case)
+        saved_copies.copy_of_case(case, any(seen.case is case for seen in observed.cases))
         for case in observed.declared
         if any(x.save_model for x in case.declared)
         and is_asked_for(case.declared[0].model, case.id)

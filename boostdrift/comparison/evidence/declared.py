@@ -30,8 +30,11 @@ def first_look(cases: list[DeclaredCase], runner: Runner) -> list[Observation]:
 def with_replicates(seen: Observation, stopping: Stopping, runner: Runner) -> Observation:
     assert seen.case
     found, evidence = replicate(seen.case, stopping, runner), seen.evidence
-    doubts = tuple(dict.fromkeys((*(evidence.doubts or ()), *found.doubts)))
-    evidence = replace(evidence.with_scores(found.scores), doubts=doubts)
+    doubts, scores = tuple(dict.fromkeys((*(evidence.doubts or ()), *found.doubts))), found.scores
+    if scores and scores[0].same_predictions and _first_scores_differ(seen):
+        detail = "Its refits show none of the difference that its first fits show."
+        doubts, scores = (*doubts, Doubt("not-reproduced", detail)), ()
+    evidence = replace(evidence.with_scores(scores), doubts=doubts)
     seen = replace(seen, evidence=evidence, timings=[*seen.timings, *found.timings])
     if not found.failed:
         return seen
@@ -41,6 +44,15 @@ def with_replicates(seen: Observation, stopping: Stopping, runner: Runner) -> Ob
     else:
         evidence = replace(evidence, runs=compare_fits(*found.failed), doubts=())
     return replace(seen, evidence=evidence, old_error=old, new_error=new)
+
+
+def _first_scores_differ(seen: Observation) -> bool:
+    """A search's new winner does not count, since it is luck and both sides refit the old one."""
+    assert seen.case
+    old, new = (
+        x.search.winner.params if isinstance(x, Fit) and x.search else None for x in seen.case.first
+    )
+    return old == new and len(set(seen.first_scores)) > 1
 
 
 def _not_fitted(case: DeclaredCase) -> Observation:

@@ -126,9 +126,12 @@ def copy_of_probe(probe: Probe, tables: ProbeTables, cases: list[DeclaredCase]) 
     return SmallModel(probe_name(probe), job, path, table.schema.task, truth, is_used)
 
 
-def copy_of_case(case: DeclaredCase) -> SmallModel:
+def copy_of_case(case: DeclaredCase, was_fitted: bool) -> SmallModel:
     job, table = case.jobs[0], case.table
     adapter, params = adapter_for(job.recipe.model), job.recipe.params
+    if was_fitted and isinstance(first := case.first[0], Fit) and first.search:
+        # The team's file holds the winner, which may use a feature that only the search names.
+        params = params | first.search.winner.params
     if isinstance(first_of(params, adapter.rounds_names), int):
         params = adapter.with_rounds(params, min(adapter.rounds(params), ROUNDS))
     recipe = replace(job.recipe, params=params, search=None, early_stopping=None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import nan
+from math import isfinite, nan
 
 import numpy as np
 
@@ -35,6 +35,10 @@ class SplitScore:
     # Where the same few test sets come round again, which of them this is.
     test_set: int = 0
     same_predictions: bool = False
+
+    @property
+    def is_finite(self) -> bool:
+        return isfinite(self.old) and isfinite(self.new)
 
 
 @dataclass(frozen=True)

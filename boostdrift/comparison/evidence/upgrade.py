@@ -37,8 +37,11 @@ class Upgrade:
 
     def entries(self) -> tuple[Acceptance, ...]:
         """The entries that name this change. The new side's count, since the report shows them."""
-        named = (x for x in self._sides.new.settings.compare.accept if self._is_named(x))
-        return tuple(entry for entry in named if not self._is_used_up(entry))
+        return tuple(entry for entry in self._named() if not self._is_used_up(entry))
+
+    def used_up(self) -> list[Acceptance]:
+        """The entries that name this change, but were written for an earlier one."""
+        return list(filter(self._is_used_up, self._named()))
 
     def is_all(self, pins: Collection[str]) -> bool:
         """Whether the change holds nothing but these pins and what has to move with them."""
@@ -72,6 +75,9 @@ class Upgrade:
             if pins and self.is_all(pins):
                 return " ".join(pins)
         return " ".join([*pins, self._whole_change])
+
+    def _named(self) -> Iterable[Acceptance]:
+        return filter(self._is_named, self._sides.new.settings.compare.accept)
 
     def _is_named(self, entry: Acceptance) -> bool:
         pins = entry.upgrade.split()

@@ -54,6 +54,7 @@ class CaseExplainer:
             skipped=bool(seen.evidence.same_inputs),
             error=seen.new_error or seen.old_error,
             old_error=seen.old_error,
+            only_old_fails=bool(seen.old_error and not seen.new_error),
         )
         if found.verdict == "identical":
             found = replace(found, change=0.0)
@@ -63,16 +64,13 @@ class CaseExplainer:
             )
         elif case:
             metric, (old, new) = case.metrics[0], seen.first_scores
-            change = (
-                None if old is None or new is None else (new - old) / (abs(old) or abs(new) or 1)
-            )
             found = replace(
                 found,
                 metric=metric.name,
                 higher_is_better=metric.higher_is_better,
                 old=old,
                 new=new,
-                change=change,
+                change=_relative_change(old, new),
             )
         if judgement := self.ruling.judgements.get(name):
             measure = judgement.deciding
@@ -94,7 +92,7 @@ class CaseExplainer:
         old, new = case.first
         is_wanted = found.decision != "pass" or self.session.request.describe
         # Running a command again costs far more than fitting a declared case again.
-        digs = is_wanted or isinstance(case, DeclaredCase)
+        may_refit = is_wanted or isinstance(case, DeclaredCase)
         if isinstance(old, Fit) and isinstance(new, Fit):
             if (
                 case.runs_team_code
@@ -104,7 +102,7 @@ class CaseExplainer:
                 changes = self.blame.responsible(case.moved_packages, case.other_changes, None)
                 is_shown = found.verdict in ("better", "worse")
                 return replace(found, repeatable=False, responsible=changes if is_shown else [])
-            refits = digs and seen.is_due and bool(seen.evidence.scores)
+            refits = may_refit and seen.is_due and bool(seen.evidence.scores)
             found = replace(found, cause=self._cause(case, old, new, refits))
             if is_wanted and isinstance(case, DeclaredCase) and found.verdict != "worse":
                 found = self._with_another_seed(found, case, old)
@@ -114,7 +112,7 @@ class CaseExplainer:
             return compare_fits(old, fit), compare_fits(fit, new)
 
         changes = self.blame.responsible(
-            case.moved_packages, case.other_changes, trial if digs else None
+            case.moved_packages, case.other_changes, trial if may_refit else None
         )
         return replace(found, responsible=changes)
 
@@ -138,8 +136,12 @@ class CaseExplainer:
         return replace(
             found,
             seed_movement=differences.movement(case, old.predictions, fit.predictions),
-            seed_change=score / found.old - 1 if found.old and score is not None else None,
+            seed_change=_relative_change(found.old, score),
         )
+
+
+def _relative_change(old: float | None, new: float | None) -> float | None:
+    return None if old is None or new is None else (new - old) / (abs(old) or abs(new) or 1)
 
 
 def _described(

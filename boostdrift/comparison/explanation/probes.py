@@ -34,6 +34,7 @@ def probe_finding(
         largest,
         error=message_of(new) or message_of(old),
         old_error=message_of(old),
+        only_old_fails=run.runs.old != "ran" and run.runs.new == "ran",
         cause=cause,
         params=probe.recipe.params,
         used=any(model.uses(probe) for model in models),

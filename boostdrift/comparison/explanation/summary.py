@@ -121,6 +121,8 @@ def _notes(sides: Sides, observed: Observed, ruling: Ruling, session: Session) -
     old, new = sides.old.tree, sides.new.tree
     if loose := sorted({name for side in sides.both for name in side.lock.loose}):
         yield f"Not pinned exactly, so the newest release that fits was used: {some(loose)}."
+    if ruling.decision != "pass" and (pins := {x.upgrade for x in Upgrade(sides).used_up()}):
+        yield f"The `accept` entry for {some(sorted(pins))} is from an earlier change."
     if files := sorted(session.tables.from_workspace):
         yield f"Not in Git on the old side, so read from the workspace: {some(files)}."
     for seen in observed.commands:

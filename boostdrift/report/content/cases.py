@@ -94,7 +94,7 @@ def _measures(case: CaseFinding) -> Iterator[dict[str, Text]]:
 
 def _sameness(case: CaseFinding) -> str:
     if case.skipped:
-        return "not fitted, since the change cannot affect them"
+        return "out of the change's reach, and so not fitted"
     if case.verdict == "rounding":
         return "with the same predictions apart from rounding"
     return "with identical predictions"

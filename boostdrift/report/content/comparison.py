@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from boostdrift.comparison.findings import UNCHANGED, CommandFinding, Comparison
 from boostdrift.report.blocks import Block, Headline, Line, Report, Text, joined, names, plain
 from boostdrift.report.content import details, evidence, steps
-from boostdrift.report.content.notices import notices, sides
+from boostdrift.report.content.notices import notices, scope_caveats, sides
 from boostdrift.report.content.reasons import ADVICE
-from boostdrift.report.content.subjects import Change, Group, groups, loss
+from boostdrift.report.content.subjects import Change, Group, groups, loss, moved_along
 from boostdrift.report.wording import amount, counted, grouped
 
 MOST_LINES = 3
@@ -69,15 +69,11 @@ def _lines(said: list[tuple[str, Text]], label: str) -> Iterator[Line]:
 def _caveats(found: Comparison) -> Iterator[Text]:
     if found.decision == "review":
         yield "Your settings let a review through." if found.passed else "A person must decide."
-    if found.only:
-        yield "Narrowed by --only to ", names(found.only), "."
-    accepted = (concern for concern in found.concerns if concern.accepted is not None)
-    for reason, same in grouped(accepted, lambda concern: concern.accepted).items():
-        yield "Accepted: ", names(dict.fromkeys(x.id for x in same), 2), f" ({reason})."
+    yield from scope_caveats(found.only, found.concerns)
     if found.loosened:
         yield "The change loosens the check's settings, so the stricter ones were used."
         yield from found.loosened
-    if moved := found.moved_pins.get("new", {}).keys() - found.moved_pins.get("old", {}).keys():
+    if moved := moved_along(found):
         yield names(sorted(moved), 3), " must move too."
 
 
@@ -107,9 +103,11 @@ def _meaning_of_pass(found: Comparison) -> Iterator[Line]:
         each = "for each, " if moved[1:] else ""
         if not all(case.replicates for case in moved):
             each = "for each one that was refitted, "
+        # A case may have a wider margin of its own.
+        margin = max((x.margin for case in moved for x in case.measures), default=found.margin)
         yield Line(
             f"Predictions moved{where}, but {each}the estimated loss is within the margin (at most "
-            f"{amount(found.margin)}) and a loss of twice the margin is ruled out."
+            f"{amount(margin)}) and a loss of twice the margin is ruled out."
         )
         worst = max(moved, key=lambda case: (case.change is not None, loss(case)))
         if change := evidence.score_change(worst):

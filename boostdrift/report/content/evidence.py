@@ -46,9 +46,8 @@ def errors(finding: CaseFinding | CommandFinding | ProbeFinding) -> str:
     elif isinstance(finding, CaseFinding):
         places = (None, finding.location)
     sides = {"old": (finding.old_error, places[0]), "new": (finding.error, places[1])}
-    if finding.verdict == "fixed":
-        # `error` holds the old side's where the new side has none.
-        sides = {"old": (finding.old_error or finding.error, places[0])}
+    if not isinstance(finding, CommandFinding) and finding.only_old_fails:
+        del sides["new"]
     return _sentences(
         f"{f'At {place}, the' if place else 'The'} {side} side fails: {error}"
         for side, (error, place) in sides.items()
@@ -70,7 +69,7 @@ def score_change(case: CaseFinding) -> str:
         return ""
     measure, metric = deciding_measure(case), metric_name(case.metric)
     where = f" for {measure.segment}" if measure and measure.segment else ""
-    basis = [f"over {counted(case.replicates, 'split')}"] if case.replicates else []
+    basis = [f"over {counted(case.replicates, 'split')}"] if case.replicates else ["on one split"]
     if case.interval:
         low, high = case.interval
         if low < 0 < high:
@@ -80,7 +79,7 @@ def score_change(case: CaseFinding) -> str:
     moved = f"{amount(case.change)} {'higher' if case.change > 0 else 'lower'}"
     start = metric if ":" in metric else capitalised(metric)
     sentence = f"{start}{where} is {moved if case.change else 'the same'}"
-    return f"{sentence} ({', '.join(basis)})." if basis else f"{sentence}."
+    return f"{sentence} ({', '.join(basis)})."
 
 
 def _saved_scores(saved: SavedFinding) -> str:

@@ -16,6 +16,7 @@ from boostdrift.report.blocks import (
     joined,
     names,
 )
+from boostdrift.report.content.notices import scope_caveats
 from boostdrift.report.content.probes import EXPLANATION, probe_blocks, probe_summary
 from boostdrift.report.content.reasons import ADVICE
 from boostdrift.report.wording import grouped, moves, verdict_name
@@ -34,7 +35,8 @@ def history_report(history: History) -> Report:
 
 
 def _headline(history: History) -> Headline:
-    package, first, last = history.package, history.releases[0], history.releases[-1]
+    package, last = history.package, history.releases[-1]
+    first = next((x for x in history.releases if not x.error), last)
     if history.newest_passing:
         text = (
             f"{package} {history.newest_passing} is the newest release that passes "
@@ -42,9 +44,8 @@ def _headline(history: History) -> Headline:
         )
     else:
         text = f"No release of {package} after {first.version} passes, up to {last.version}."
-    caveats: list[Text] = [("Narrowed by --only to ", names(history.only), ".")] * bool(
-        history.only
-    )
+    newest = [x for x in history.releases if x.version == history.newest_passing]
+    caveats = list(scope_caveats(history.only, [x for each in newest for x in each.concerns]))
     if history.bisected:
         caveats.append("With --bisect, only the releases that are listed were run.")
     return Headline(None, text, caveats)
@@ -72,8 +73,7 @@ def _summary(history: History) -> Iterator[Block]:
     if history.constraint:
         yield Line(("pin ", Code(history.constraint), " in your requirements."), "Next")
     else:
-        version = history.newest_passing or history.releases[0].version
-        yield Line(f"use {history.package} {version}.", "Next")
+        yield Line("start from a release under which all of your models run.", "Next")
 
 
 def _concerns(release: Release) -> Text:

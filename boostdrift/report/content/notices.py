@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import CaseFinding, Comparison
+from boostdrift.comparison.findings import CaseFinding, Comparison, Concern
 from boostdrift.report.blocks import Line, Text, joined, names
 from boostdrift.report.content import evidence
 from boostdrift.report.content.probes import probe_summary
-from boostdrift.report.wording import amount, moves
+from boostdrift.report.wording import amount, grouped, moves
 
 
 def notices(found: Comparison) -> Iterator[Line]:
@@ -30,6 +30,15 @@ def notices(found: Comparison) -> Iterator[Line]:
     if found.unjudged_files:
         yield Line(("These changed files were not judged: ", names(found.unjudged_files), "."))
     yield from (Line(note, "Note") for note in found.notes)
+
+
+def scope_caveats(only: list[str], concerns: list[Concern]) -> Iterator[Text]:
+    """What a decision leaves out, for its headline."""
+    if only:
+        yield "Narrowed by --only to ", names(only), "."
+    accepted = (concern for concern in concerns if concern.accepted is not None)
+    for reason, same in grouped(accepted, lambda concern: concern.accepted).items():
+        yield "Accepted: ", names(dict.fromkeys(x.id for x in same), 2), f" ({reason})."
 
 
 def new_warnings(cases: list[CaseFinding]) -> list[str]:

@@ -23,7 +23,7 @@ ADVICE: dict[Reason, Advice] = {
         "{change} stops {subject} from running.", "fix the code or setting that the error names"
     ),
     "neither-runs": Advice(
-        "Neither side can run {subject}, so there is nothing to compare.",
+        "The old side cannot run {subject}, so there is nothing to compare with.",
         "fix the error on the old side first, then run this check again",
         depends_on_release=False,
     ),
@@ -50,8 +50,9 @@ ADVICE: dict[Reason, Advice] = {
         "change the setting that the error names, or save in another format",
     ),
     "noisy": Advice(
-        "{change} may make {subject} worse: the scores vary too much to tell.",
-        "decide whether you could bear the largest loss in that range, or check with more rows",
+        "{change} may make {subject} worse: the scores do not rule it out.",
+        "decide whether you could bear the largest loss in that range, or raise "
+        "compare.max_replicates in {settings_file} for more splits",
     ),
     "fixed": Advice(
         "Only the new side can run {subject}, so there is nothing to compare with.",

@@ -14,13 +14,13 @@ from boostdrift.report.wording import as_yaml, settings
 
 MOST_ENTRIES = 4
 # For these reasons, bringing the old predictions back settles the concern.
-MOVED = ("worse", "listed", "noisy", "unscorable", "not-refitted", "unpaired-rows")
+SETTLED_BY_RESTORING = ("worse", "listed", "noisy", "unscorable", "not-refitted", "unpaired-rows")
 
 
 def next_step(group: Group, with_staying: bool) -> Line:
     reason = group.members[0][0].reason
     advice = ADVICE[reason]
-    remedies = [_remedy(case) for case in group.cases if reason in MOVED] or [""]
+    remedies = [_remedy(case) for case in group.cases if reason in SETTLED_BY_RESTORING] or [""]
     general = advice.step.format(settings_file=group.found.settings_file)
     steps = list(dict.fromkeys(remedy or general for remedy in remedies))[:MOST_NAMED]
     staying = with_staying and advice.depends_on_release and group.change.packages

@@ -50,7 +50,7 @@ class Change:
         if responsible:
             packages = {name: moved[name] for name in responsible if name in moved}
             return cls(packages, [name for name in responsible if name not in moved], True)
-        followers = found.moved_pins.get("new", {}).keys() - found.moved_pins.get("old", {}).keys()
+        followers = moved_along(found)
         asked = {name: versions for name, versions in moved.items() if name not in followers}
         return cls(asked or moved, [], found.revision is None)
 
@@ -135,6 +135,11 @@ def groups(found: Comparison, accepted: bool = False) -> list[Group]:
         Group(found, sorted(((x, by_id.get(x.id)) for x in same), key=lambda x: -loss(x[1])))
         for same in grouped(chosen, lambda concern: concern.reason).values()
     ]
+
+
+def moved_along(found: Comparison) -> set[str]:
+    """The packages that `try` had to move beside those that it was asked to."""
+    return found.moved_pins.get("new", {}).keys() - found.moved_pins.get("old", {}).keys()
 
 
 def loss(finding: Finding | None) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
+from math import isfinite
 
 import numpy as np
 
@@ -72,13 +73,13 @@ def _thinned(curve: Array) -> tuple[list[float], list[float]]:
 
 def search_chart(case_id: str, search: Searched) -> Chart:
     numbered, winner = list(enumerate(search.trials, 1)), search.winner
-    whole = {n: trial.score for n, trial in numbered if not trial.pruned}
+    whole = {n: trial.score for n, trial in numbered if isfinite(trial.score) and not trial.pruned}
     pruned = {n: trial.score for n, trial in numbered if trial.pruned}
     # A pruned trial's score is over fewer folds, so it cannot be the best so far.
     best = list(accumulate(whole.values(), max if search.higher_is_better else min))
     won = search.trials.index(winner) + 1
     series = [
-        Series("best so far", [*whole, len(numbered)], [*best, best[-1]], "steps", GREY),
+        Series("best so far", [*whole, len(numbered)], [*best, winner.score], "steps", GREY),
         Series("trial", list(whole), list(whole.values()), "dots"),
         Series("pruned: its first folds only", list(pruned), list(pruned.values()), "hollow", GREY),
         Series("winner", [won], [winner.score], "ring", ORANGE),

@@ -59,6 +59,7 @@ def _row(study: Study, basis: Basis, case_id: str, best: float) -> dict[str, Tex
     case, results = study.project.cases[case_id], study.cases[case_id]
     first, spread, measured = results[0], study.spread(case_id), study.measured.get(case_id)
     score = first.scores["test"]
+    gap = score - best
     conditions = [
         f"{case.train_rows:,} training rows" if case.train_rows else "",
         wording.counted(case.noise_columns, "noise column") if case.noise_columns else "",
@@ -66,7 +67,7 @@ def _row(study: Study, basis: Basis, case_id: str, best: float) -> dict[str, Tex
     return {
         "case": case_id,
         basis.score_name: wording.number(score),
-        "against the best": wording.percent(score / best - 1) if best and score != best else "",
+        "against the best": wording.percent(gap / abs(best)) if best and gap else "",
         "mean ± sd": " ± ".join(map(wording.number, spread or ())),
         "replicates": str(len(results)) if spread else "",
         "accuracy": wording.number(first.scores.get("accuracy")) * (basis.metric != "accuracy"),

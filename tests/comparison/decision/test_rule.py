@@ -82,6 +82,14 @@ def test_a_sure_loss_within_the_margin_passes_and_one_beyond_it_fails():
     assert [judged(steady(x, 0.0001)).verdict for x in (0.009, 0.011)] == ["equivalent", "worse"]
 
 
+@pytest.mark.parametrize("unlucky", range(5))
+def test_one_unlucky_split_does_not_fail_a_harmless_change(unlucky):
+    new = np.random.default_rng(0).normal(1, 0.002, 40)
+    new[unlucky] = 1.15
+    assert judged(paired(np.ones(5), new[:5])).verdict == "inconclusive"
+    assert judged(paired(np.ones(40), new)).verdict == "equivalent"
+
+
 def test_noise_too_large_to_tell_uses_every_split():
     found = judged(steady(0, 0.2))
     assert (found.verdict, found.final, found.splits) == ("inconclusive", True, 40)
