@@ -145,7 +145,7 @@ class _Index(SimpleHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(len(page)))
-        self.send_header("Cache-Control", "no-store")
+        self.send_header("Cache-Control", self.server.cache_control)
         self.end_headers()
         return io.BytesIO(page)
 
@@ -158,6 +158,7 @@ def serve_index(folder, login=None):
     """Serves `folder/NAME/*.whl`. The server has `url`, and `asked`, the paths of its requests."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Index, directory=folder)) as server:
         server.login, server.asked, server.folder = login, [], folder
+        server.cache_control = "no-store"
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

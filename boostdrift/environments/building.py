@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from email import message_from_string
+from functools import partial
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -124,7 +125,8 @@ def _install(entry: Path, lock: Lock, pins: Sequence[Pin], *options: str) -> Non
             lines = [" --hash=".join([replace(x, extras=()).requirement, *x.hashes]) for x in group]
             (folder / "pins.txt").write_text("\n".join(lines), encoding="utf-8")
             indexes = with_files(indexes, [url for pin in group for url in pin.files], folder)
-            uv(
+            install = partial(
+                uv,
                 *("pip", "install", "-p", entry / "venv" / PYTHON, "--no-deps", "-r", "pins.txt"),
                 *(f"--only-binary={name}" for name in sorted(compiled)),
                 *indexes.arguments(),
@@ -132,6 +134,12 @@ def _install(entry: Path, lock: Lock, pins: Sequence[Pin], *options: str) -> Non
                 folder=folder,
                 variables=indexes.variables(),
             )
+            # Asking the index about releases that uv has downloaded takes most of a build's time.
+            if indexes.can_use_cache_alone and not any(pin.url for pin in group):
+                with suppress(UvError):
+                    install("--offline")
+                    continue
+            install()
 
 
 def _site(entry: Path) -> Path:

@@ -33,6 +33,11 @@ class Indexes:
         """In the order in which they are searched."""
         return [] if self.no_index else [*self.extra, self.default or PYPI]
 
+    @property
+    def can_use_cache_alone(self) -> bool:
+        """Offline, uv passes over an index that it has not cached, and might take a namesake."""
+        return len(self.urls) == 1 and not self.links
+
     def on_this_machine(self) -> "Indexes":
         """With what the environment's variables and the user's own uv.toml add."""
         home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")

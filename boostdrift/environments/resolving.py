@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
@@ -16,9 +17,9 @@ from boostdrift.environments.formats.pylock import pin_of
 from boostdrift.environments.indexes import Indexes
 from boostdrift.environments.local_files import local_path, local_pin
 from boostdrift.environments.names import NUMERIC
-from boostdrift.environments.pins import Pin
+from boostdrift.environments.pins import Pin, exact_version
 from boostdrift.environments.pythons import Python
-from boostdrift.environments.uv import private_folder, uv
+from boostdrift.environments.uv import UvError, private_folder, uv
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,25 @@ def resolve(request: Request) -> list[Pin]:
     given = re.findall(
         r"://([^/\s]+@)([^/\s]+)", " ".join([*request.requirements, *request.constraints])
     )
-    for package in compile_packages(request):
+    for package in _from_cache(request) or compile_packages(request):
         pin = pin_of(package, Path("/"), {}) if "directory" not in package else _folder(package)
         for login, host in given:
             pin = replace(pin, url=pin.url.replace(f"://{host}/", f"://{login}{host}/", 1))
         index = request.index_of.get(pin.name, "")
         pins.append(pin if pin.url or pin.content else Pin(pin.name, pin.version, index=index))
     return pins
+
+
+def _from_cache(request: Request) -> list[Table]:
+    """Exact pins resolve alike on any day, and uv's cache is far quicker than an index."""
+    lines = [*request.requirements, *request.constraints]
+    exact = {_name(x) for x in lines if _name(x) and exact_version(Requirement(x))}
+    if request.indexes.can_use_cache_alone and exact.issuperset(map(_name, request.requirements)):
+        with suppress(UvError):
+            packages = compile_packages(request, "--offline")
+            if all(package["name"] in exact for package in packages):
+                return packages
+    return []
 
 
 def compile_packages(request: Request, *options: str) -> list[Table]:

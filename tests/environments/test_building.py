@@ -70,3 +70,17 @@ def test_dependencies_follow_extras_and_need_no_environment_the_second_time(top,
     shutil.rmtree(top.parent / "cache/environments")
     assert dependencies(lock) == expected
     assert not (top.parent / "cache/environments").exists()
+
+
+@pytest.mark.parametrize(
+    ("pins", "asks_again"),
+    [("trees==1.0\nbase==1.0", False), ("trees==1.0", True), ("trees==1.0\nbase<2", True)],
+)
+def test_only_exact_pins_do_without_the_index(pins, asks_again, top, write, index, run_in):
+    index.cache_control = "max-age=0"
+    write({"requirements.txt": pins})
+    for _ in range(2):
+        shutil.rmtree(os.environ["BOOSTDRIFT_CACHE"], ignore_errors=True)
+        index.asked.clear()
+        assert run_in(read_lock(top, top), "import trees; print(trees.VERSION)") == "1.0"
+    assert bool(index.asked) == asks_again
