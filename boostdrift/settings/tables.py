@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from boostdrift.settings.datasets import Dataset
+from boostdrift.settings.names import folded
 from boostdrift.settings.rules import Count, KeyProblem, Limits, Section
 
 Role = Literal["number", "category", "boolean", "date", "ignore"]
@@ -61,7 +62,7 @@ class Spelling(ColumnSpelling):
             raise KeyProblem("separator", message)
 
     def for_column(self, name: str) -> "Spelling":
-        own = self.per_column.get(name) or self._by_folded_name.get(name.casefold())
+        own = self.per_column.get(name) or self._by_folded_name.get(folded(name))
         given = {key: x for key in COLUMN_SETTINGS if (x := getattr(own, key, None)) is not None}
         return replace(self, **given) if given else self
 
@@ -73,7 +74,7 @@ class Spelling(ColumnSpelling):
 
     @cached_property
     def _by_folded_name(self) -> dict[str, ColumnSpelling]:
-        return {name.strip().casefold(): own for name, own in self.per_column.items()}
+        return {folded(name): own for name, own in self.per_column.items()}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 from boostdrift.cli.starter.suspects import gap_codes, is_identifier, leaks
 from boostdrift.data.files import inspect_table
-from boostdrift.data.files.cells import folded
 from boostdrift.data.splits import Draw, draw_sample
 from boostdrift.data.table import Table
 from boostdrift.settings.document import Place, validate
+from boostdrift.settings.names import folded
 from boostdrift.settings.tables import COLUMN_SETTINGS, ColumnSpelling, Role, Spelling, UserTable
 from boostdrift.support.errors import UserError
 from boostdrift.support.lists import some

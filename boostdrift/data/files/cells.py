@@ -1,7 +1,6 @@
 """A column of text, held as its distinct values so that each is interpreted once."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,14 +15,6 @@ from boostdrift.support.archive import Array
 STORED_POINT = "\N{ARABIC DECIMAL SEPARATOR}"
 # Stops with a message at the first row that holds one of the texts, if there are any.
 Refuse = Callable[[Iterable[str], str], None]
-
-
-def tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
-
-
-def folded(name: str) -> str:
-    return tidy(name).casefold()
 
 
 def without_zero_fraction(text: str) -> str:

@@ -10,9 +10,10 @@ from unicodedata import normalize
 import numpy as np
 
 from boostdrift.data.files import dates, numbers
-from boostdrift.data.files.cells import STORED_POINT, Cells, Words, tidy, without_zero_fraction
+from boostdrift.data.files.cells import STORED_POINT, Cells, Words, without_zero_fraction
 from boostdrift.data.files.source import Source
 from boostdrift.data.table import Kind
+from boostdrift.settings.names import tidy
 from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from statistics import median, mode
 from typing import NamedTuple
 
-from boostdrift.data.files.cells import STORED_POINT, folded
+from boostdrift.data.files.cells import STORED_POINT
+from boostdrift.settings.names import folded
 
 MOST_TITLE_ROWS = 30
 SAMPLE_LINES = 100

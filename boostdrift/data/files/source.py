@@ -4,7 +4,8 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from boostdrift.data.files.cells import Cells, folded
+from boostdrift.data.files.cells import Cells
+from boostdrift.settings.names import folded
 from boostdrift.settings.tables import Mark, Spelling
 from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError, nearest

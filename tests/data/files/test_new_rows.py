@@ -81,3 +81,11 @@ def test_a_setting_given_for_new_rows_holds_for_every_column(sheet):
     path, schema = sheet.save("DAY\n01/02/1970\n"), Schema([Column("day", "date")], "y")
     assert read_features(path, schema, stored).feature(0) == 31
     assert read_features(path, schema, stored.overridden(date_format="%m/%d/%Y")).feature(0) == 1
+
+
+@pytest.mark.parametrize("header", ["paid  on é", "Paid\xa0on e\u0301"])
+def test_a_column_keeps_its_settings_under_any_name_that_finds_it(sheet, header):
+    own = {"paid on é": ColumnSpelling(date_format="%m/%d/%Y")}
+    stored = Spelling(date_format="%d/%m/%Y", per_column=own)
+    path, schema = sheet.save(f"{header}\n01/02/1970\n"), Schema([Column("paid on é", "date")], "y")
+    assert read_features(path, schema, stored).feature(0) == 1
