@@ -30,6 +30,8 @@ class Column(Record):
     name: str
     kind: Kind = "number"
     levels: list[Any] | None = None
+    # The column has gaps beside a level such as NA, so that a gap in a DataFrame could be either.
+    has_gaps_and_na: bool = field(default=False, metadata=ONLY_IF_SET)
 
 
 @dataclass(frozen=True)

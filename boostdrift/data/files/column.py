@@ -19,6 +19,8 @@ from boostdrift.support.errors import UserError
 
 # These are gaps among numbers and dates, but among words they can mean "no garage" or Namibia.
 GAPS_OR_LEVELS = {"NA", "na", "None"}
+# Those of them that `pandas.read_csv` turns into gaps.
+GAPS_TO_PANDAS = {"NA", "None"}
 # Case matters: `none` and `Na` are more often a label than a gap.
 USUAL_GAPS = GAPS_OR_LEVELS | {
     "N/A", "n/a", "N.A.", "n.a.", "#N/A", "#NA", "<NA>", "NaN", "nan", "NAN", "-nan", "NaT", "NULL",

@@ -1,12 +1,14 @@
 """A user's file as a table to train on."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from boostdrift.data.files import targets, totals
-from boostdrift.data.files.column import FileColumn, near_twins
+from boostdrift.data.files.cells import Words
+from boostdrift.data.files.column import GAPS_TO_PANDAS, FileColumn, near_twins
 from boostdrift.data.files.grid import Grid
 from boostdrift.data.files.numbers import looks_numeric
 from boostdrift.data.files.opening import open_file
@@ -106,29 +108,40 @@ def _read_features(
     columns, arrays, notices = [], [], defaultdict(list)
     mostly_listed = 2 * sum(x.position in listed for x in features) > len(features)
     for column in features:
-        name, is_listed = repr(column.name), column.position in listed
+        is_listed = column.position in listed
         levels = column.levels() if column.kind == "category" else None
         values = levels.codes if levels else column.values()
-        if (values < 0 if levels else np.isnan(values)).all():
-            notices["left out for having no values"].append(name)
+        gaps = values < 0 if levels else np.isnan(values)
+        if gaps.all():
+            notices["left out for having no values"].append(repr(column.name))
             continue
-        columns.append(Column(column.name, column.kind, levels.texts if levels else None))
-        arrays.append(values)
         if mostly_listed and not is_listed:
-            notices["used as features, though not listed under `columns`"].append(name)
-        if not levels:
-            continue
-        if not is_listed and 2 * sum(map(looks_numeric, levels.texts)) > len(levels.texts):
-            notices["read as categories, though they hold numbers (see `columns`)"].append(name)
-        for rare, usual in list(near_twins(levels).items())[:1]:
-            notices["kept apart, though nearly the same"].append(
-                f"{rare!r} and {usual!r} in {name}"
-            )
-        for word in sorted(column.gap_words) if column.spelling.missing is None else ():
-            fate = "kept as levels" if word in levels.texts else "read as gaps"
-            notices[f"{fate} (see `missing`)"].append(f"{word!r} in {name}")
+            notices["used as features, though not listed under `columns`"].append(repr(column.name))
+        if levels:
+            for what, item in _doubts_about_levels(column, levels, is_listed):
+                notices[what].append(item)
+            has_both = bool(gaps.any() and GAPS_TO_PANDAS.intersection(levels.texts))
+            columns.append(Column(column.name, column.kind, levels.texts, has_both))
+        else:
+            columns.append(Column(column.name, column.kind))
+        arrays.append(values)
     for what, items in notices.items():
         say(f"notice: {source.label}: {what}: {some(items, separator='; ')}")
     if not columns:
         raise UserError(f"{source.label} has no column left to predict the target from.")
     return columns, arrays
+
+
+def _doubts_about_levels(
+    column: FileColumn, levels: Words, is_listed: bool
+) -> Iterator[tuple[str, str]]:
+    """Each doubt is the heading of a notice, and this column's entry under it."""
+    name = repr(column.name)
+    if not is_listed and 2 * sum(map(looks_numeric, levels.texts)) > len(levels.texts):
+        yield "read as categories, though they hold numbers (see `columns`)", name
+    for rare, usual in list(near_twins(levels).items())[:1]:
+        yield "kept apart, though nearly the same", f"{rare!r} and {usual!r} in {name}"
+    if column.spelling.missing is None:
+        for word in sorted(column.gap_words):
+            fate = "kept as levels" if word in levels.texts else "read as gaps"
+            yield f"{fate} (see `missing`)", f"{word!r} in {name}"

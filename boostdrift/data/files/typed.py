@@ -31,6 +31,9 @@ class Frame(Source):
         codes, distinct = column.factorize()
         return Words(list(map(cells.as_text, distinct)), codes)
 
+    def is_na(self, position: int) -> Array:
+        return np.asarray(self._frame.iloc[:, position].isna())
+
 
 class ParquetFile(Source):
     def __init__(self, path: Path, label: str, spelling: Spelling) -> None:

@@ -89,3 +89,21 @@ def test_a_column_keeps_its_settings_under_any_name_that_finds_it(sheet, header)
     stored = Spelling(date_format="%d/%m/%Y", per_column=own)
     path, schema = sheet.save(f"{header}\n01/02/1970\n"), Schema([Column("paid on é", "date")], "y")
     assert read_features(path, schema, stored).feature(0) == 1
+
+
+@pytest.mark.parametrize("other", ["", "None"])
+def test_a_gap_that_pandas_may_have_made_of_a_level_is_not_guessed(sheet, other):
+    sheet.columns["town"] = ["Lyon", "NA", other] * 10
+    trained, path = sheet.read(), sheet.save()
+    with pytest.raises(UserError, match=r"row 2, column 'town': pandas reads the level 'NA'"):
+        read_features(pd.read_csv(path), trained.schema)
+    rows = pd.read_csv(path, keep_default_na=False)
+    for part in (slice(None), slice(2, 3)):
+        found = read_features(rows[part], trained.schema).feature(2)
+        assert_array_equal(found, trained.feature(2)[part])
+
+
+def test_a_gap_stays_one_beside_a_level_that_pandas_keeps(sheet):
+    sheet.columns["town"] = ["Lyon", "na", ""] * 10
+    schema = sheet.read().schema
+    assert read_features(pd.read_csv(sheet.save())[2:3], schema).feature(2) == -1
