@@ -1,8 +1,12 @@
 import io
+import re
 from datetime import date
+from math import nan
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
+from numpy.testing import assert_array_equal
 
 from boostdrift.data.files import read_features
 from boostdrift.settings.tables import Spelling
@@ -95,3 +99,19 @@ def test_a_bad_cell_is_named_by_its_row(sheet, book, cell, message):
     book["Data"][cell] = "#DIV/0!"
     with pytest.raises(UserError, match=message):
         sheet.read(saved(book), "t.xlsx")
+
+
+def test_a_formula_needs_its_saved_result(sheet, clean, book):
+    with_a_title(book)
+    book["Data"]["C1"] = "=TODAY()"
+    assert sheet.read(saved(book), "t.xlsx").digest == clean.digest
+    book["Data"]["B4"], book["Data"]["B5"] = "=10+10", '=""'
+    with pytest.raises(UserError, match="the formula in B4 has no saved result"):
+        sheet.read(saved(book), "t.xlsx")
+
+    calculated = io.BytesIO()
+    with ZipFile(io.BytesIO(saved(book))) as before, ZipFile(calculated, "w") as after:
+        for name in before.namelist():
+            content = re.sub(rb"(10\+10</f>).*?</c>", rb"\1<v>20</v></c>", before.read(name))
+            after.writestr(name, content.replace(b'<c r="B5"', b'<c r="B5" t="str"'))
+    assert_array_equal(sheet.read(calculated.getvalue(), "t.xlsx").feature(0)[:3], [20, nan, 22])
