@@ -1,4 +1,4 @@
-"""What a worker does with a recording: fit a model again, or predict with a saved one.
+"""What a worker does with a recording: fit a model again, or look into a saved one.
 
 Each handler runs in a process of its own, with a side's scratch copy as the working folder.
 """
@@ -17,16 +17,18 @@ from typing import Any
 import numpy as np
 
 from boostdrift_recorder.data import portable, storage
+from boostdrift_recorder.data.checksums import checksum
 from boostdrift_recorder.data.tables import length, spread
 from boostdrift_recorder.formats import model_format
 from boostdrift_recorder.models import changes, saved, slicing
+from boostdrift_recorder.models.contents import value_lines
 from boostdrift_recorder.models.predictions import Features, predict
 from boostdrift_recorder.models.settings import effective_settings
 
 
 def refit(job: dict[str, Any], files: dict[str, Path]) -> dict[str, Any]:
     """Fits on the rows `train`, and predicts the rows `test` in the order given."""
-    files = {name: Path(path).resolve() for name, path in files.items()}
+    files = _resolved(files)
     _enter(job["process"])
     recorded = storage.load("call", files)
     call = recorded["call"]
@@ -57,37 +59,69 @@ def predict_saved(job: dict[str, Any], files: dict[str, Path]) -> dict[str, Any]
     `predictions` and `rows` go by a model's place in the file. `unmatched` lists the models that no
     recorded rows suit. A file holds no model if both it and `predictions` are empty.
     """
-    files = {name: Path(path).resolve() for name, path in files.items()}
-    if job["process"] is not None:
-        _enter(job["process"])
-    for name, file in job["definitions"].items():
-        # The file may not need this definition, and its loading says so if it does.
-        with suppress(Exception):
-            setattr(sys.modules["__main__"], name, storage.load(file, files))
-    file_format = model_format(files["saved"], job["path"]) or "pickle"
+    file = _SavedFile(job, files)
     result: dict[str, Any] = {"predictions": {}, "rows": {}, "unmatched": []}
-    for place, model in saved.models_in(saved.load(str(files["saved"]), file_format)):
-        pinned = job["rows"].get(place)
-        names = (
-            [pinned] if pinned else [c["file"] for c in saved.suitable(model, job["candidates"])]
-        )
+    for place, model in saved.models_in(file.content):
+        if found := file.predict(place, model):
+            result["rows"][place], result["predictions"][place] = found
+        elif saved.is_model(model) or saved.suitable(model, job["candidates"]):
+            result["unmatched"].append(place)
+    return {**result, "format": "pickle" if file.format == "pickle" else "native"}
+
+
+def describe_saved(job: dict[str, Any], files: dict[str, Path]) -> str:
+    """The values in the file `saved`, and the classes and predictions of its models, as text."""
+    top = os.getcwd()
+    file = _SavedFile(job, files)
+    lines = list(value_lines(file.content, top))
+    for place, model in saved.models_in(file.content):
+        facts = {"classes_": getattr(model, "classes_", None)}
+        # `predict_saved` reports a model that cannot predict.
+        with suppress(Exception):
+            if saved.is_model(model) and (found := file.predict(place, model)):
+                facts["predictions checksum"] = checksum(found[1])
+                if facts["classes_"] is not None:
+                    # A classifier may have a threshold of its own.
+                    facts["labels checksum"] = checksum(model.predict(file.rows(found[0]).table))
+        for name, fact in facts.items():
+            lines += [] if fact is None else value_lines(fact, top, f"{place or 'model'}.{name}")
+    return "\n".join(lines)
+
+
+class _SavedFile:
+    def __init__(self, job: dict[str, Any], files: dict[str, Path]) -> None:
+        self.job, self.files = job, _resolved(files)
+        if job["process"] is not None:
+            _enter(job["process"])
+        for name, file in job["definitions"].items():
+            # The file may not need this definition, and its loading says so if it does.
+            with suppress(Exception):
+                setattr(sys.modules["__main__"], name, storage.load(file, self.files))
+        self.format = model_format(self.files["saved"], job["path"]) or "pickle"
+        self.content = saved.load(str(self.files["saved"]), self.format)
+
+    def rows(self, name: str) -> Features:
+        return Features(**portable.loads(self.files[name].read_bytes()))
+
+    def predict(self, place: str, model: Any) -> tuple[str, Any] | None:
+        """The name of the first rows that the model takes, and what it makes of them."""
+        pinned = self.job["rows"].get(place)
         errors = []
-        for name in names:
-            features = Features(**portable.loads(files[name].read_bytes()))
+        for name in [pinned] if pinned else saved.suitable(model, self.job["candidates"]):
+            features = self.rows(name)
             _seed(0)
             try:
-                result["predictions"][place] = saved.output(model, features)
+                return name, saved.output(model, features)
             except Exception as error:
                 errors.append(error)
-            else:
-                result["rows"][place] = name
-                break
-        else:
-            if len(errors) == 1 or (errors and saved.says_what_it_takes(model)):
-                raise errors[0]
-            if errors or saved.is_model(model):
-                result["unmatched"].append(place)
-    return {**result, "format": "pickle" if file_format == "pickle" else "native"}
+        if len(errors) == 1 or (errors and saved.says_what_it_takes(model)):
+            raise errors[0]
+        return None
+
+
+def _resolved(files: dict[str, Path]) -> dict[str, Path]:
+    """Whole paths, which still hold once the job has changed its folder."""
+    return {name: Path(path).resolve() for name, path in files.items()}
 
 
 def _enter(process: dict[str, Any]) -> None:

@@ -85,10 +85,8 @@ def row_hashes(*tables: Any) -> Any:
 def cell_hashes(column: Any) -> Any:
     import numpy as np
 
+    column = pandas_numbers(column)
     if derives_from(column, "pandas"):
-        if column.dtype.kind in "biuf":
-            is_numpy = isinstance(column.dtype, np.dtype)
-            return _number_hashes(column if is_numpy else column.to_numpy(float, na_value=np.nan))
         if column.dtype.kind in "mM" and isinstance(column.values, np.ndarray):
             return cell_hashes(column.values)
         try:
@@ -113,6 +111,16 @@ def cell_hashes(column: Any) -> Any:
     return _object_hashes(list(places))[codes].reshape(array.shape)
 
 
+def pandas_numbers(column: Any) -> Any:
+    """A pandas column of numbers as an array, with NaN for its gaps. Anything else is unchanged."""
+    import numpy as np
+
+    if not derives_from(column, "pandas") or column.dtype.kind not in "biuf":
+        return column
+    is_numpy = isinstance(column.dtype, np.dtype)
+    return np.asarray(column) if is_numpy else column.to_numpy(float, na_value=np.nan)
+
+
 def is_gap(value: Any) -> bool:
     # A NaN is the only number that differs from itself.
     is_nan = isinstance(value, numbers.Number) and value != value
@@ -128,8 +136,7 @@ def _type_name(column: Any) -> str:
 def _number_hashes(array: Any) -> Any:
     import numpy as np
 
-    # Under NumPy 2 and pandas 2.2, `np.array` would return the command's own column, and no copy.
-    values = np.asarray(array).astype(np.float64, order="C")
+    values = array.astype(np.float64, order="C")
     gaps = np.isnan(values)
     values[gaps] = 0
     # Adding zero turns -0.0 into 0.0.

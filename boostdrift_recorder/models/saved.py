@@ -33,14 +33,17 @@ def load(path: str, file_format: str) -> Any:
         return import_module("lightgbm").Booster(model_file=path)
     if file_format == "catboost":
         return import_module("catboost").CatBoost().load_model(path)
-    # joblib reads plain and compressed pickles too.
-    if find_spec("joblib"):
-        return import_module("joblib").load(path)
     with open(path, "rb") as file:
         head = file.read(3)
+    # joblib reads plain pickles too, and has some ways of its own to compress them.
+    read = import_module("joblib").load if find_spec("joblib") else pickle.load
     codec = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\xfd7z": "lzma"}.get(head, "io")
     with import_module(codec).open(path, "rb") as file:
-        return pickle.load(file)
+        values = [read(file)]
+        # A script may dump several values into one file, each after the other.
+        while file.peek(1).startswith(b"\x80") and (codec != "io" or head.startswith(b"\x80")):
+            values.append(read(file))
+    return values[0] if len(values) == 1 else values
 
 
 def models_in(value: Any, place: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
@@ -49,24 +52,28 @@ def models_in(value: Any, place: str = "", depth: int = 0) -> Iterator[tuple[str
         return
     if is_booster(value) or (is_estimator(value) and _does_anything(value)):
         yield place, value
-    elif isinstance(value, (list, tuple)):
-        for position, item in enumerate(value):
-            yield from models_in(item, f"{place}[{position}]", depth + 1)
+    else:
+        for step, part in parts_of(value):
+            yield from models_in(part, place + step, depth + 1)
+
+
+def parts_of(value: Any) -> Iterator[tuple[str, Any]]:
+    """Its items or its attributes, each with the code that reaches it."""
+    if isinstance(value, (list, tuple)):
+        yield from ((f"[{position}]", item) for position, item in enumerate(value))
     elif isinstance(value, dict):
         for key, item in value.items():
-            label = key.item() if package(key) == "numpy" else key
-            yield from models_in(item, f"{place}[{label!r}]", depth + 1)
+            yield f"[{key.item() if package(key) == 'numpy' else key!r}]", item
     elif not callable(value) or package(value) != "builtins":
-        for name, item in getattr(value, "__dict__", {}).items():
-            yield from models_in(item, f"{place}.{name}", depth + 1)
+        yield from ((f".{name}", item) for name, item in getattr(value, "__dict__", {}).items())
 
 
 def is_model(value: Any) -> bool:
     return is_booster(value) or predicts(value)
 
 
-def suitable(model: Any, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The recorded rows that have the columns which the model expects, the likeliest first."""
+def suitable(model: Any, candidates: list[dict[str, Any]]) -> list[str]:
+    """The files of recorded rows that have the columns the model expects, the likeliest first."""
     names, width = _expected_columns(model)
     own_class = class_name(model)
     found = []
@@ -84,7 +91,7 @@ def suitable(model: Any, candidates: list[dict[str, Any]]) -> list[dict[str, Any
             found.append(
                 ((not same_role, not candidate["saved_here"], not is_own, not exact), candidate)
             )
-    return [candidate for _, candidate in sorted(found, key=lambda pair: pair[0])]
+    return [candidate["file"] for _, candidate in sorted(found, key=lambda pair: pair[0])]
 
 
 def says_what_it_takes(model: Any) -> bool:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from boostdrift_recorder.watch import fits, matrices, uses
-from boostdrift_recorder.watch.session import scope
-from boostdrift_recorder.watch.wrapping import unseen, watch_methods, wrap
+from boostdrift_recorder.watch.wrapping import watch_methods, wrap
 
 PREDICTING = (
     "predict", "predict_proba", "predict_log_proba", "decision_function", "inplace_predict",
-    "score",
+    "score", "score_samples",
 )  # fmt: skip
 HANDLERS = {
     "fit": fits.fit_estimator,
@@ -42,11 +41,4 @@ def watch(module: Any) -> None:
                 matrices.watch(library, getattr(module, name))
     else:
         wrap(module, "train", fits.train, library)
-        wrap(module, "cv", _unrecorded)
-
-
-@unseen
-def _unrecorded(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """The folds of a library's own `cv` are not models that the command keeps."""
-    with scope():
-        return function(*args, **kwargs)
+        wrap(module, "cv", uses.cross_validate)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import itertools
 import os
-import sys
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +15,7 @@ from boostdrift_recorder.data.tables import as_array, length
 from boostdrift_recorder.models.calls import parameter_names
 from boostdrift_recorder.watch.session import context, own_work, scope
 from boostdrift_recorder.watch.snapshots import TableNotes, built_matrices, store, unnoticed
-from boostdrift_recorder.watch.wrapping import unseen, wrap
+from boostdrift_recorder.watch.wrapping import calling_package, unseen, wrap
 
 # Each of these has a method "set_NAME", and an argument of the constructor by that name.
 SETTABLE = (
@@ -99,10 +98,9 @@ def _construct(
 @unseen
 def _change(method: Any, library: str, name: str, matrix: Any, /, *args: Any, **kwargs: Any) -> Any:
     built = built_matrices.get(matrix)
-    # The library calls these itself, with values that follow from those it was given.
-    caller = sys._getframe(2).f_globals.get("__name__", "")
     result = method(matrix, *args, **kwargs)
-    if built is not None and not context.inside and caller.partition(".")[0] != library:
+    # The library calls these itself, with values that follow from those it was given.
+    if built is not None and not context.inside and calling_package() != library:
         with own_work(f"following {name}"):
             arguments = _by_name(method, args, kwargs)
             values = [arguments.get(parameter) for parameter in parameter_names(method)[1:]]

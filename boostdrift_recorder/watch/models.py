@@ -6,8 +6,9 @@ import copy
 import itertools
 import os
 import sys
+import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from boostdrift_recorder.data.hashes import cell_hashes
@@ -22,20 +23,44 @@ KINDS = ("classifier", "regressor", "ranker")
 PACKAGES = ("numpy", "scipy", "pandas", "polars", "sklearn", *structure.BOOSTING_LIBRARIES)
 
 
+def this_thread() -> tuple[int, int]:
+    return os.getpid(), threading.get_ident()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model came from that no recorded fit made. It is recorded once it predicts."""
+
+    why_not: str
+    loaded_from: str | None = None
+    thread: tuple[int, int] = field(default_factory=this_thread)
+
+
 @dataclass
 class Known:
+    """A model that is in the recording."""
+
     key: str
+    why_not: str | None
+    thread: tuple[int, int] = field(default_factory=this_thread)
     calls: int = 0
     # The ids of the parts that take rows as a pipeline's earlier steps left them.
     later_steps: frozenset[int] = frozenset()
 
 
-# For each model a `Known`, or a `uses.Origin` until it first predicts.
+# For each model a `Known`, or an `Origin` until it first predicts.
 known = Registry()
 # By the width of an encoder's latest output, the columns that it read. An array has no names, so
 # a model that is fitted on one of that width is taken to be fitted on those columns.
 encoded_from: dict[int, list[str] | None] = {}
 _numbers = itertools.count()
+
+
+def is_in_order(entry: Known | Origin) -> bool:
+    """False where other threads or processes may use the model too, in an order left to chance."""
+    process, thread = this_thread()
+    is_main = thread == threading.main_thread().ident
+    return entry.thread == (process, thread) or (entry.thread[0] == process and is_main)
 
 
 def position() -> dict[str, Any]:
@@ -75,7 +100,7 @@ def _package_folders() -> dict[str, str]:
 
 
 def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Known:
-    entry = Known(f"{os.getpid()}-{session.process_started}-{next(_numbers)}")
+    entry = Known(f"{os.getpid()}-{session.process_started}-{next(_numbers)}", fields["why_not"])
     files = {name: store.put_array(array) for name, array in arrays.items() if array is not None}
     log("model", key=entry.key, arrays=files, **fields)
     # The script may go on with a search's winner, a pipeline's last step or the booster alone.

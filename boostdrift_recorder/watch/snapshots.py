@@ -40,6 +40,7 @@ from boostdrift_recorder.watch.session import (
     ENVIRONMENT,
     SETTINGS,
     Registry,
+    context,
     from_top,
     log,
     within,
@@ -49,6 +50,7 @@ from boostdrift_recorder.watch.session import (
 PORTABLE_CELLS = 200_000
 # A definition that drags more data along than this is a step of the script, not a part of a model.
 DEFINITION_BYTES = 1 << 20
+IGNORE_ALL = ("ignore", None, Warning, None, 0)
 
 # For each DMatrix, Dataset and Pool, a `matrices.Built`.
 built_matrices = Registry()
@@ -175,11 +177,23 @@ def unnoticed() -> Iterator[None]:
         # These belong to the whole process, so only one thread may swap them or put them back.
         if threading.current_thread() is threading.main_thread():
             stack.callback(seeds.restore, seeds.generator_states())
-            nowhere = stack.enter_context(open(os.devnull, "w"))
-            stack.enter_context(redirect_stdout(nowhere))
-            stack.enter_context(redirect_stderr(nowhere))
+            stack.enter_context(redirect_stdout(sys.stdout and _Muted(sys.stdout)))
+            stack.enter_context(redirect_stderr(sys.stderr and _Muted(sys.stderr)))
             # `catch_warnings` would make Python forget which warnings it has shown.
             filters: Any = warnings.filters
-            filters.insert(0, ("ignore", None, Warning, None, 0))
-            stack.callback(filters.pop, 0)
+            filters.insert(0, IGNORE_ALL)
+            stack.callback(filters.remove, IGNORE_ALL)
         yield
+
+
+class _Muted:
+    """Drops only what the recorder's work prints. Other threads print on, and a log may keep it."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+    def write(self, text: str) -> Any:
+        return len(text) if context.inside_ours else self.stream.write(text)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
+from boostdrift_recorder.data.checksums import checksum
 from boostdrift_recorder.data.hashes import mixed, row_hashes
 from boostdrift_recorder.data.rows import OFFSETS, Arguments
 from boostdrift_recorder.data.tables import (
@@ -23,9 +23,10 @@ from boostdrift_recorder.models import structure
 from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import files, models, snapshots
+from boostdrift_recorder.watch.models import Origin
 from boostdrift_recorder.watch.session import Registry, context, from_top, log, own_work, scope
 from boostdrift_recorder.watch.snapshots import built_matrices, store, unnoticed
-from boostdrift_recorder.watch.wrapping import unseen
+from boostdrift_recorder.watch.wrapping import calling_package, unseen
 
 # A model's later calls leave only a digest of their output, as a loop may predict row by row.
 DETAILED_CALLS = 20
@@ -34,15 +35,8 @@ OUTPUT_CELLS = 100_000
 # Single columns often have no heading to tell them apart.
 TRANSFORMER_TABLES, TRANSFORMER_COLUMNS = 3, 100
 TABLE_NAMES = ("X", "data", "x", "raw_documents", "y")
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a model came from that no recorded fit made. It is recorded once it predicts."""
-
-    loaded_from: str | None
-    why_not: str
-
+# What these ask of a model that is not recorded is a step of their own, such as a forest's tree.
+MODEL_LIBRARIES = ("sklearn", *structure.BOOSTING_LIBRARIES)
 
 _seen_transformers = Registry()
 _transformer_tables: Counter[Any] = Counter()
@@ -50,28 +44,42 @@ _transformer_tables: Counter[Any] = Counter()
 
 @unseen
 def predict(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
-    entry = models.known.get(model)
-    if context.inside or entry is None or (name == "score" and not structure.is_pipeline(model)):
+    if context.inside or (name == "score" and not structure.is_pipeline(model)):
         return method(*args, **kwargs)
-    table, inputs = _first(args, kwargs), None
-    with own_work("reading the rows of a prediction"):
-        if isinstance(entry, Origin):
-            origin, entry = entry, None
+    entry, table, inputs = models.known.get(model), _first(args, kwargs), None
+    if isinstance(entry, Origin):
+        origin, entry = entry, None
+        if models.is_in_order(origin):
             models.known.set(model, None)
-            entry = _adopt(model, origin, table)
-        if entry is not None and entry.calls < DETAILED_CALLS:
-            inputs = None if id(model) in entry.later_steps else _inputs(table)
+            with own_work("describing a model that no recorded fit made"):
+                entry = _record_without_fit(model, origin, table)
+    if entry is None:
+        # It gets no scope, since it may hold recorded models whose predictions count as theirs.
+        return _noted_as_other(model, name, method(*args, **kwargs))
+    is_detailed = entry.calls < DETAILED_CALLS and models.is_in_order(entry)
+    if is_detailed and id(model) not in entry.later_steps:
+        with own_work("reading the rows of a prediction"):
+            inputs = _inputs(table)
     if name == "score":
         # The predictions are recorded when the pipeline asks its last step for them.
-        if entry is not None and inputs is not None:
+        if inputs is not None:
             log("call", key=entry.key, method=name, inputs=inputs, digest="", arrays={})
         return method(*args, **kwargs)
     with scope():
         output = method(*args, **kwargs)
-    if entry is not None:
-        with own_work("noting a prediction"):
-            entry.calls += 1
-            log("call", key=entry.key, method=name, inputs=inputs, **_output(output, entry.calls))
+    with own_work("noting a prediction"):
+        entry.calls += is_detailed
+        log("call", key=entry.key, method=name, inputs=inputs, **_output(output, is_detailed))
+    return output
+
+
+@unseen
+def _noted_as_other(model: Any, name: str, output: Any) -> Any:
+    """For a model that is not recorded, such as a copy, one from another process or a clusterer."""
+    if calling_package() not in MODEL_LIBRARIES:
+        with own_work("noting a prediction"), unnoticed():
+            method = f"{structure.class_name(model)}.{name}"
+            log("other prediction", method=method, checksum=checksum(output))
     return output
 
 
@@ -94,17 +102,30 @@ def transform(method: Any, estimator: Any, name: str, /, *args: Any, **kwargs: A
             models.encoded_from[output.shape[1]] = source_columns(estimator) or (
                 models.encoded_from.get(output.shape[1])
             )
-    return output
+    return _noted_as_other(estimator, name, output) if name == "fit_predict" else output
 
 
 @unseen
 def fit_in_steps(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     if context.inside or (name == "update" and not structure.is_booster(model)):
         return method(*args, **kwargs)
-    if models.known.get(model) is None:
-        models.known.set(model, Origin(None, f"It was fitted step by step, with `{name}`."))
+    entry, why_not = models.known.get(model), f"It was fitted step by step, with `{name}`."
+    # From its first step on, it is no longer the model that a fit made or that a file held.
+    if entry is None or entry.why_not != why_not:
+        models.known.set(model, Origin(why_not))
     with scope():
         return method(*args, **kwargs)
+
+
+@unseen
+def cross_validate(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The folds of a library's own `cv` are models only if the command predicts with them."""
+    with scope():
+        result = function(*args, **kwargs)
+    if isinstance(result, dict) and "cvbooster" in result:
+        for booster in result["cvbooster"].boosters:
+            models.known.set(booster, Origin("It was fitted on one fold, by `cv`."))
+    return result
 
 
 @unseen
@@ -169,10 +190,10 @@ def _keep_transformer_rows(class_name: str, table: Any) -> None:
 
 def _note_loaded(model: Any, path: str | None) -> None:
     if path is not None:
-        models.known.set(model, Origin(from_top(path), "It was loaded from a file, not fitted."))
+        models.known.set(model, Origin("It was loaded from a file, not fitted.", from_top(path)))
 
 
-def _adopt(model: Any, origin: Origin, table: Any) -> models.Known | None:
+def _record_without_fit(model: Any, origin: Origin, table: Any) -> models.Known | None:
     """The rows of its first prediction take the place of training rows."""
     if not structure.is_booster(model) and not structure.predicts(model):
         return None
@@ -189,7 +210,8 @@ def _adopt(model: Any, origin: Origin, table: Any) -> models.Known | None:
             # If this fails, the command's own call is about to fail too.
             with suppress(Exception):
                 arrays["predictions"] = models.extra_predictions(model, sample, fields["classes"])
-        return models.add(model, {**fields, **vars(origin)}, arrays)
+        fields.update(why_not=origin.why_not, loaded_from=origin.loaded_from)
+        return models.add(model, fields, arrays)
 
 
 def _first(args: tuple[Any, ...], kwargs: Arguments) -> Any:
@@ -209,15 +231,16 @@ def _inputs(table: Any) -> dict[str, Any] | None:
         return snapshots.describe_inputs(table, for_pairing=False) if length(table) else None
 
 
-def _output(output: Any, number: int) -> dict[str, Any]:
+def _output(output: Any, is_detailed: bool) -> dict[str, Any]:
     import numpy as np
 
-    parts = output if isinstance(output, (list, tuple)) and output else [output]
-    if parts is not output or length(parts[0]) is None:
-        parts = [output if length(output) is not None else np.atleast_1d(output)]
+    parts = [np.atleast_1d(output) if length(output) is None else output]
+    if isinstance(output, (list, tuple)) and output and length(output[0]) is not None:
+        # A classifier of several labels gives an array for each.
+        parts = list(output)
     hashes = np.concatenate([row_hashes(part) for part in parts])
     digest = f"{int(mixed(hashes + np.arange(len(hashes), dtype=np.uint64)).sum()):x}"
-    if number > DETAILED_CALLS:
+    if not is_detailed:
         return {"digest": digest}
     if is_sparse(parts[0]) or not len(hashes):
         return {"digest": digest, "arrays": {}}

@@ -12,15 +12,22 @@ from boostdrift_recorder.watch.session import context, own_work
 Function = TypeVar("Function", bound=Callable[..., Any])
 # A handler is given the wrapped function and the arguments, and makes the call.
 Handler = Callable[..., Any]
+# When `warnings.warn` counts stack levels, it skips files whose names hold the last two words.
+UNSEEN_FILE = "<boostdrift importlib _bootstrap>"
 
 
 def unseen(function: Function) -> Function:
-    """Keeps warnings from being blamed on this function in place of its caller.
-
-    When `warnings.warn` counts stack levels, it skips files whose names hold these two words.
-    """
-    function.__code__ = function.__code__.replace(co_filename="<boostdrift importlib _bootstrap>")
+    """Keeps warnings from being blamed on this function in place of its caller."""
+    function.__code__ = function.__code__.replace(co_filename=UNSEEN_FILE)
     return function
+
+
+def calling_package() -> str:
+    """For a handler, the package whose code called the function that it wraps."""
+    frame = sys._getframe(1)
+    while frame.f_code.co_filename == UNSEEN_FILE and frame.f_back is not None:
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def wrapped(function: Any, handler: Handler, *leading: Any) -> Any:
@@ -56,7 +63,7 @@ def watch_methods(
             return found
         if name in observers:
             # A copy is made by the same methods as a pickle, but goes to no file.
-            if sys._getframe(1).f_globals.get("__name__") != "copy":
+            if calling_package() != "copy":
                 with own_work("following a model into or out of a file"):
                     observers[name](self)
             return found

@@ -108,3 +108,22 @@ def test_each_process_and_task_gets_its_own_stream_and_the_same_one_in_every_run
     project.record()
     assert project.last.stdout.split() == first
     assert len(set(first)) == len(first) == 16
+
+
+def test_what_a_model_sets_up_when_it_first_predicts_goes_on_working(project):
+    script = """
+    import logging, warnings
+    from sklearn.linear_model import Ridge
+    class Talkative(Ridge):
+        def predict(self, X):
+            logging.basicConfig(format="%(message)s")
+            warnings.filterwarnings("ignore", "something else")
+            logging.warning("predicting")
+            return super().predict(X)
+    Talkative().fit(X, y).predict(X)
+    warnings.warn("still shown")
+    """
+    plain = project.write("train.py", TABLE, script).run()
+    assert b"predicting" in plain.stderr and b"still shown" in plain.stderr
+    project.record()
+    assert project.last.stderr.decode() == plain.stderr.decode()

@@ -85,6 +85,7 @@ class PairedCommand:
 
 @dataclass(frozen=True)
 class CommandRun:
+    side: Side
     finished: Finished
     recording: Recording
     output: Output
@@ -177,7 +178,7 @@ def run_on(
     words = [x for x in words if x]
     given = frozenset(read) & side.removable_files
     return CommandRun(
-        finished, recording, output, models, words, foreign, given, frozenset(written), *error
+        side, finished, recording, output, models, words, foreign, given, frozenset(written), *error
     )
 
 

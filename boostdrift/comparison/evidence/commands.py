@@ -11,6 +11,7 @@ from boostdrift.comparison.cases.recording.models import RecordedModel
 from boostdrift.comparison.evidence import recorded
 from boostdrift.comparison.evidence.model_pairs import match_models
 from boostdrift.comparison.evidence.observations import Observation
+from boostdrift.comparison.evidence.saved_values import whole_outputs
 from boostdrift.comparison.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
 from boostdrift.comparison.findings import OutputChange
 from boostdrift.comparison.sides.pair import Sides
@@ -87,10 +88,11 @@ def observe_command(
         Observation(CaseEvidence(name, Runs("ran", "absent"), command=command.id, doubts=()))
         for name in removed
     ]
-    output, again = changed_output(old, new), None
-    if output and all(each.evidence.runs.agree for each in seen):
+    agree = all(each.evidence.runs.agree for each in seen)
+    output, again = changed_output(old, new, None, runner if agree else None), None
+    if output and agree:
         again = command_runs.once_more(command, sides.old)
-        output = changed_output(old, new, None if again.error else again)
+        output = changed_output(old, new, None if again.error else again, runner)
     evidence = CommandEvidence(
         command.id,
         Runs("ran", "ran", "different" if output else "same"),
@@ -101,12 +103,13 @@ def observe_command(
 
 
 def changed_output(
-    old: CommandRun, new: CommandRun, again: CommandRun | None = None
+    old: CommandRun, new: CommandRun, again: CommandRun | None, runner: Runner | None
 ) -> list[OutputChange]:
+    """With a runner, what the model files hold counts too. A model that moved would change that."""
+    runs = [old, new, *filter(None, [again])]
+    before, after, *repeated = whole_outputs(runs, runner) if runner else [x.output for x in runs]
     words = [*old.side_words, *(again.side_words if again else ())]
-    return output_changes(
-        old.output, new.output, again.output if again else None, words, new.side_words
-    )
+    return output_changes(before, after, repeated[0] if again else None, words, new.side_words)
 
 
 def _status(run: CommandRun) -> Status:

@@ -7,21 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from boostdrift.comparison.cases.commands import CommandRun
-from boostdrift.comparison.cases.recorded_case import modules_to_import
-from boostdrift.comparison.cases.recording.recorder import Recording, saved_model_job
+from boostdrift.comparison.cases.recording.recorder import Recording
 from boostdrift.comparison.evidence.closeness import closeness, farthest, message_of, status_of
 from boostdrift.comparison.evidence.commands import CommandObservation
 from boostdrift.comparison.evidence.observations import SavedObservation
+from boostdrift.comparison.evidence.saved_values import load_file
 from boostdrift.comparison.evidence.values import Runs, SavedEvidence, SavedRole
 from boostdrift.comparison.findings import Direction, SavedFormat
 from boostdrift.comparison.sides.pair import Sides
-from boostdrift.comparison.sides.side import Side
-from boostdrift.running.calls import Call
 from boostdrift.running.runner import Runner
 from boostdrift.support.threads import map_at_once
 from boostdrift.worker.failures import Failure
-
-LOAD_HANDLER = "boostdrift_recorder.replay:predict_saved"
 
 
 @dataclass(frozen=True)
@@ -46,14 +42,14 @@ def transfer_files(
     # A command may write its committed file again. The committed copy counts if it can be used.
     kept = [x for x in map_at_once(transfer, _kept_files(seen, sides)) if x]
     usable = {
-        x.evidence.id for x in kept if x.evidence.role == "deployed" or _tells(x.evidence.runs)
+        x.evidence.id for x in kept if x.evidence.role == "deployed" or _is_usable(x.evidence.runs)
     }
     written = [x for x in _written_files(*seen.runs) if _id(x, seen, sides) not in usable]
     fresh = [x for x in map_at_once(transfer, written) if x]
     return list({x.evidence.key: x for x in (*kept, *fresh)}.values())
 
 
-def _tells(runs: Runs) -> bool:
+def _is_usable(runs: Runs) -> bool:
     """False for a stale file, which the old side cannot load or has no rows for."""
     return runs.old == "ran" and (runs.new != "ran" or runs.closeness is not None)
 
@@ -88,30 +84,15 @@ def _transfer(
         gone = SavedEvidence(name, "forward", "pickle", "deployed", Runs("ran", "absent"))
         return SavedObservation(gone, path=path)
     is_forward = file.direction == "forward"
-    saver, loader = (sides.old, sides.new) if is_forward else (sides.new, sides.old)
-    saved_in = seen.runs[not is_forward]
-    recording = (seen.runs[0] if saved_in.error else saved_in).recording
+    old, new = seen.runs
+    saver, loader = (old, new) if is_forward else (new, old)
+    recording = (old if saver.error else saver).recording
 
-    def load(side: Side, rows: dict[str, str], recording: Recording = recording) -> Any:
-        assert file.content and seen.runs
-        loading = seen.runs[side is sides.new].recording
-        job, files = saved_model_job(recording, file.content, file.path, loading, rows)
-        call = Call(
-            environment=side.environment,
-            handler=LOAD_HANDLER,
-            job=job,
-            files=files,
-            fingerprint=side.fingerprint,
-            cacheable=False,
-            folder=side.copies,
-            from_top=True,
-            imports=modules_to_import(side, [model.library for model in recording.models]),
-        )
-        outcome = runner.run("Loading saved models", [call])[0]
-        crash = runner.crash_of(call)
-        return Failure(crash, "crash") if crash else outcome
+    def load(run: CommandRun, rows: dict[str, str], rows_from: Recording = recording) -> Any:
+        assert file.content
+        return load_file("predict_saved", file.content, file.path, run, rows_from, runner, rows)
 
-    home, abroad = map_at_once(lambda side: load(side, {}), [saver, loader])
+    home, abroad = map_at_once(lambda run: load(run, {}), [saver, loader])
     if not isinstance(home, Failure):
         if not (home["predictions"] or home["unmatched"] or file.role == "deployed"):
             return None  # It holds data, and no model.
@@ -120,7 +101,7 @@ def _transfer(
         stays_in_use = is_forward and file.role != "written"
         if stays_in_use and seen.prepares_rows_differently and _runs(home, abroad).agree:
             # After the merge, it gets its rows as the new side prepares them.
-            abroad = load(loader, {}, seen.runs[1].recording)
+            abroad = load(loader, {}, new.recording)
     loaded = [x for x in (home, abroad) if not isinstance(x, Failure)]
     form: SavedFormat = loaded[0]["format"] if loaded else "pickle"
     runs = _runs(home, abroad)

@@ -31,9 +31,8 @@ def command_finding(
     def compared(first: CommandRun, second: CommandRun) -> Runs:
         if first.error or second.error:
             return Runs(*("failed" if run.error else "ran" for run in (first, second)))  # type: ignore[arg-type]
-        return Runs(
-            "ran", "ran", "different" if changed_output(first, second, seen.again) else "same"
-        )
+        changes = changed_output(first, second, seen.again, session.runner if seen.again else None)
+        return Runs("ran", "ran", "different" if changes else "same")
 
     def trial(side: Side) -> tuple[Runs, Runs]:
         run = session.command_runs.once_more(command, side)

@@ -50,6 +50,9 @@ def read_recording(folder: Path) -> Recording:
     calls = defaultdict(list)
     for call in events["call"]:
         calls[call["key"]].append(call)
+    other_predictions: dict[str, float] = defaultdict(float)
+    for call in events["other prediction"]:
+        other_predictions[call["method"]] += call["checksum"]
     fits = {event["key"]: event for event in events["model"]}
     tables = {
         key: inputs(fit["inputs"]) if "inputs" in fit else Inputs() for key, fit in fits.items()
@@ -74,6 +77,7 @@ def read_recording(folder: Path) -> Recording:
         outside=_accesses(events["outside"]),
         errors=[(event["message"], event["place"]) for event in events["error"]],
         problems=list(dict.fromkeys(problems)),
+        other_predictions=other_predictions,
         rows=[
             Rows(
                 data / event["rows"]["file"],

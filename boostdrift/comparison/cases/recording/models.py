@@ -254,6 +254,8 @@ class Recording:
     errors: list[tuple[str, str | None]] = field(default_factory=list)
     # Faults of the recorder, after which something may be missing here.
     problems: list[str] = field(default_factory=list)
+    # For each method of a model that is not recorded, a checksum of all that it returned.
+    other_predictions: dict[str, float] = field(default_factory=dict)
     rows: list[Rows] = field(default_factory=list)
     # The scripts' own classes and functions: for each name its pickle, then the files it needs.
     definitions: dict[str, list[Path]] = field(default_factory=dict)
