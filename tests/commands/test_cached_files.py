@@ -50,6 +50,12 @@ def test_data_costs_one_failing_trial_and_is_named(search):
     assert notes.endswith("was not judged: raw.csv.")
 
 
+def test_a_file_outside_the_repository_is_named_and_left_alone(search, tmp_path):
+    (outside := tmp_path / "features.csv").write_text("old")
+    assert search(f"python -c \"open('{outside}')\"", {})[1].endswith(f": {outside}.")
+    assert outside.exists()
+
+
 KINDS = {
     "beside its data": (LOAD, RAW | {"data/f.csv": "old"}, {"data/f.csv"}),
     "older than its data": (

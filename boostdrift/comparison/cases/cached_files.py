@@ -22,6 +22,7 @@ from boostdrift.support.threads import map_at_once
 
 # A command that needs each one of many files would otherwise be started for each of them.
 MOST_GROUPS = 32
+SYSTEM_FOLDERS = ("/usr/", "/etc/", "/System/", "/private/etc/")
 
 Paths = frozenset[str]
 
@@ -51,7 +52,8 @@ def notes_on_files(
     command: PairedCommand, runs: Sequence[CommandRun], sides: Sides
 ) -> Iterator[str]:
     def listed(paths: Iterable[str]) -> str:
-        return some(sorted(posixpath.relpath(x, sides.new.tree.project) for x in paths), 3)
+        project = sides.new.tree.project
+        return some(sorted(x if x[0] == "/" else posixpath.relpath(x, project) for x in paths), 3)
 
     if command.as_found:
         yield (
@@ -61,11 +63,18 @@ def notes_on_files(
         return
     if made := listed(x for x in command.without if any(x in run.written for run in runs)):
         yield f"{command.id} makes these files when they are missing, so each side did: {made}."
-    if given := listed(filter(sides.keeps, {path for run in runs for path in run.read})):
+    read = filter(sides.keeps, {path for run in runs for path in run.read})
+    if given := listed([*read, *_read_outside(runs)]):
         yield (
             f"Both sides of {command.id} were given these files from outside Git, so any step "
             f"that makes them was not judged: {given}."
         )
+
+
+def _read_outside(runs: Sequence[CommandRun]) -> set[str]:
+    """Files outside the copies are the user's own, so no trial may take them away."""
+    read = {path for run in runs for path, x in run.recording.outside.items() if not x.written}
+    return {x for x in read if not x.startswith(SYSTEM_FOLDERS) and posixpath.isfile(x)}
 
 
 class _Search:
