@@ -37,6 +37,22 @@ def test_a_bad_commit_on_the_local_main_branch_is_not_compared_with_itself(tmp_p
     assert "boostdrift compare HEAD^" in refusal(folder, "compare")
 
 
+@slow
+def test_an_edit_on_top_of_a_bad_commit_is_said_to_be_judged_alone(tmp_path):
+    folder = repository(tmp_path / "project", params_with({"own": moody()}))
+    edit(folder / "estimators.py", "SHRINK = 1.0", "SHRINK = 0.3")
+    commit(folder)
+    edit(folder / "estimators.py", "SHRINK = 0.3", "SHRINK = 0.30")
+    assert "Only your uncommitted changes were judged" in compare(folder).text
+    found = compare(folder, "HEAD^", status=1)
+    assert found.verdicts == {"own": "worse"} and "uncommitted" not in found.text
+
+
+def test_a_pin_that_the_lock_already_has_is_no_upgrade(tmp_path):
+    folder = repository(tmp_path / "project", tree(5))
+    assert "with --from" in refusal(folder, "try", pins_of("scikit-learn").strip())
+
+
 def test_a_shallow_clone_of_the_branch_is_not_compared_with_itself(tmp_path):
     commit(folder := branch(tmp_path / "project", tree(5), tree(1)))
     run(tmp_path, "git", "clone", "-q", "--depth=1", folder.as_uri(), "clone")

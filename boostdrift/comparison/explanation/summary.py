@@ -125,6 +125,11 @@ def _notes(sides: Sides, observed: Observed, ruling: Ruling, session: Session) -
         yield f"The `accept` entry for {some(sorted(pins))} is from an earlier change."
     if files := sorted(session.tables.from_workspace):
         yield f"Not in Git on the old side, so read from the workspace: {some(files)}."
+    if sides.leaves_out_commits:
+        yield (
+            "Only your uncommitted changes were judged, since both sides have your last commit. "
+            "To judge commits too, name an earlier revision, such as HEAD^."
+        )
     for seen in observed.commands:
         yield from notes_on_files(seen.command, seen.runs or (), sides)
     if any(

@@ -19,7 +19,6 @@ from boostdrift.support.errors import UserError
 from boostdrift.support.files import PACKAGE
 from boostdrift.support.git import git_list
 from boostdrift.support.listing import is_excluded
-from boostdrift.support.progress import say
 from boostdrift.support.trees import Tree
 
 
@@ -67,9 +66,9 @@ def before_and_after_pins(pins: Sequence[str], request: Request, scratch: Path) 
                 f"sides would get {version}. Name the one in use with --from."
             )
     if old.lock.key == new.lock.key:
-        say(
-            "notice: the project already has these pins, so both sides are the same. To judge the "
-            "upgrade that led to them, add --from with the earlier pin, or use `compare`."
+        raise UserError(
+            f"the old side already has {' '.join(pins)}, so there is no upgrade to judge. Name "
+            "the earlier release with --from, or use `boostdrift compare` to judge a branch."
         )
     return Sides(old, new)
 

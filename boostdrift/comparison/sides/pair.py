@@ -42,6 +42,12 @@ class Sides:
     def library_changes(self) -> dict[str, list[str | None]]:
         return version_changes(self.old.lock, self.new.lock)
 
+    @property
+    def leaves_out_commits(self) -> bool:
+        """Whether the check itself chose the last commit as the base for a change to code."""
+        commit = self.new.tree.commit or ""
+        return self.revision == commit[:SHORT_COMMIT] and self.code_differs
+
     def keeps(self, path: str) -> bool:
         """Whether both sides have this file, with the same content."""
         return path in self.new.tree.files and path not in self._changed_files
