@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 
 from boostdrift.environments.bytecode import ALWAYS_WRITE, check_bytecode, share_bytecode
 from boostdrift.environments.documents import remembered
-from boostdrift.environments.integrity import damaged_packages, listing
+from boostdrift.environments.integrity import damaged_packages, file_states
 from boostdrift.environments.names import NUMERIC
 from boostdrift.environments.pins import Lock, Pin
 from boostdrift.environments.projects import install_editable
@@ -24,8 +24,8 @@ from boostdrift.environments.pythons import find_python
 from boostdrift.environments.resolving import with_files
 from boostdrift.environments.uv import UvError, explain, private_folder, uv
 from boostdrift.support.cache import exclusive, touch
-from boostdrift.support.files import cache_folder, write, write_json
-from boostdrift.support.masking import mask
+from boostdrift.support.files import cache_folder, text_digest, write, write_json
+from boostdrift.support.masking import mask_sources
 from boostdrift.support.progress import say
 
 PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
@@ -71,10 +71,10 @@ def install_local_projects(lock: Lock, top: Path, site: Path) -> None:
 def _is_whole(entry: Path, lock: Lock) -> bool:
     try:
         record = json.loads((entry / "built.json").read_bytes())
-        if record["files"] != listing(entry / "venv").digest or record["place"] != str(entry):
+        if record["files"] != _digest(entry) or record["place"] != str(entry):
             return False
         if not check_bytecode(record["bytecode"], entry / "venv" / PYTHON):
-            share_bytecode(_site(entry), listing(_site(entry)), lock.python)
+            share_bytecode(_site(entry), file_states(_site(entry)), lock.python)
     except (OSError, ValueError, LookupError, TypeError):
         return False
     return True
@@ -89,22 +89,22 @@ def _build(entry: Path, lock: Lock) -> None:
             uv("venv", "--no-project", "--python", base, entry / "venv", folder=folder)
         _install(entry, lock, lock.pins)
         site = _site(entry)
-        installed = listing(site)
+        installed = file_states(site)
         if damaged := damaged_packages(site, installed):
             names = " ".join(damaged)
             say(f"Downloading {names} again. To mend uv's own copy, run: uv cache clean {names}")
             pins = [pin for pin in lock.pins if pin.name in damaged]
             _install(entry, lock, pins, "--no-cache", "--reinstall")
-            installed = listing(site)
+            installed = file_states(site)
     except UvError as error:
         raise explain(error, f"the pins of {lock.source}", lock.python) from None
     for origin in site.glob("*.dist-info/direct_url.json"):
         content = json.loads(origin.read_bytes())
-        write_json(origin, content | {"url": mask(content["url"])})
+        write_json(origin, content | {"url": mask_sources(content["url"])})
     write(site / "boostdrift-bytecode.pth", ALWAYS_WRITE)
     bytecode = share_bytecode(site, installed, lock.python)
     check_bytecode(bytecode, entry / "venv" / PYTHON)
-    files = listing(entry / "venv").digest
+    files = _digest(entry)
     write_json(entry / "built.json", {"files": files, "bytecode": bytecode, "place": str(entry)})
 
 
@@ -140,6 +140,10 @@ def _install(entry: Path, lock: Lock, pins: Sequence[Pin], *options: str) -> Non
                     install("--offline")
                     continue
             install()
+
+
+def _digest(entry: Path) -> str:
+    return text_digest(file_states(entry / "venv"))
 
 
 def _site(entry: Path) -> Path:

@@ -12,7 +12,7 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from boostdrift.environments.integrity import BYTECODE, Listing
+from boostdrift.environments.integrity import BYTECODE, FileStates
 from boostdrift.support.cache import touch
 from boostdrift.support.files import cache_folder, text_digest
 
@@ -32,10 +32,10 @@ for path in sys.stdin.read().splitlines():
 """
 
 
-def share_bytecode(site: Path, installed: Listing, version: str) -> list[str]:
+def share_bytecode(site: Path, installed: FileStates, version: str) -> list[str]:
     """Links the folders of `site`, and returns the names of the cache's entries that they use."""
-    packages: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
-    for path, status in installed.files.items():
+    packages: dict[str, FileStates] = defaultdict(dict)
+    for path, status in installed.items():
         if path.endswith(".py") and "/" in path:
             packages[path.partition("/")[0]][path] = status
     store = cache_folder("bytecode")

@@ -13,7 +13,7 @@ from boostdrift.environments.names import NUMERIC, library_name
 from boostdrift.environments.pins import Declared, allows
 from boostdrift.environments.pythons import Python, find_python, running_python
 from boostdrift.support.errors import UserError
-from boostdrift.support.masking import mask
+from boostdrift.support.masking import mask_sources
 
 # Of several that agree, the first is used, because the later ones are often exported from it.
 LOCKS = ("uv.lock", "poetry.lock", "Pipfile.lock", "pylock.toml", "requirements.txt")
@@ -40,14 +40,14 @@ def find_locks(project: Path, top: Path, named: str | None) -> list[Path]:
             raise NoLock(f"the lock {named} does not exist.")
         if not file.is_relative_to(top):
             raise UserError(f"the lock {named} lies outside the repository.")
-        return [_unless_foreign(file, project)]
+        return [_if_supported(file, project)]
     folders = folders_up(project, top)
     for folder in folders:
         if found := [folder / name for name in LOCKS if (folder / name).is_file()]:
             return found
     for name in (*CONDA, "pdm.lock"):
         for file in (folder / name for folder in folders if (folder / name).is_file()):
-            _unless_foreign(file, project)
+            _if_supported(file, project)
     for folder in folders:
         document = read_toml(folder / "pyproject.toml")
         if (folder / "Pipfile").is_file():
@@ -122,10 +122,12 @@ def reading(name: str) -> Iterator[None]:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, RuntimeError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise UserError(f"cannot read {name}: {' '.join(mask(reason).split())[:300]}") from None
+        raise UserError(
+            f"cannot read {name}: {' '.join(mask_sources(reason).split())[:300]}"
+        ) from None
 
 
-def _unless_foreign(file: Path, project: Path) -> Path:
+def _if_supported(file: Path, project: Path) -> Path:
     if file.name == "pdm.lock":
         raise UserError(
             f"{label(file, project)} is PDM's own format. Write a standard lock beside it with: "

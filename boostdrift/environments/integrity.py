@@ -5,30 +5,19 @@ import csv
 import hashlib
 import os
 from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from boostdrift.support.files import text_digest
-
 BYTECODE = "__pycache__"
+# The size and time of change of every file below a folder, by its relative path.
+FileStates = dict[str, tuple[int, int]]
 
 
-@dataclass
-class Listing:
-    """The size and time of change of every file below a folder, by its relative path."""
-
-    files: dict[str, tuple[int, int]] = field(default_factory=dict)
-
-    @property
-    def digest(self) -> str:
-        return text_digest(self.files)
-
-
-def listing(folder: Path) -> Listing:
+def file_states(folder: Path) -> FileStates:
     """Reads no content, so it takes a fraction of a second for a large environment."""
-    found, waiting = Listing(), [("", str(folder))]
+    found: FileStates = {}
+    waiting = [("", str(folder))]
     while waiting:
         prefix, path = waiting.pop()
         with os.scandir(path) as entries:
@@ -39,11 +28,11 @@ def listing(folder: Path) -> Listing:
                     waiting.append((f"{prefix}{entry.name}/", entry.path))
                 elif entry.is_file():
                     status = entry.stat()
-                    found.files[prefix + entry.name] = (status.st_size, status.st_mtime_ns)
+                    found[prefix + entry.name] = (status.st_size, status.st_mtime_ns)
     return found
 
 
-def damaged_packages(site: Path, installed: Listing) -> list[str]:
+def damaged_packages(site: Path, installed: FileStates) -> list[str]:
     """Packages whose files differ from what their wheel recorded.
 
     uv links files from its own cache, so an edit in any environment on this machine damages
@@ -52,13 +41,13 @@ def damaged_packages(site: Path, installed: Listing) -> list[str]:
     claims = defaultdict(list)
     for record in site.glob("*.dist-info/RECORD"):
         name = canonicalize_name(record.parent.name.partition("-")[0])
-        unpacked = installed.files.get(f"{record.parent.name}/WHEEL", (0, 0))[1]
+        unpacked = installed.get(f"{record.parent.name}/WHEEL", (0, 0))[1]
         for path, digest, size in filter(None, csv.reader(record.read_text("utf-8").splitlines())):
             if digest.startswith("sha256=") and not path.startswith("..") and BYTECODE not in path:
                 claims[path].append((name, digest[7:], size, unpacked))
 
     def is_whole(path: str, digest: str, size: str, unpacked: int) -> bool:
-        found = installed.files.get(path)
+        found = installed.get(path)
         if found is None or (size and found[0] != int(size)):
             return False
         return found[1] <= unpacked or _digest(site / path) == digest.rstrip("=")

@@ -18,6 +18,7 @@ from boostdrift.environments.pins import Declared, Folder, Lock, in_order
 from boostdrift.environments.projects import project_name, requirements_of
 from boostdrift.environments.pythons import find_python, is_among
 from boostdrift.support.errors import UserError
+from boostdrift.support.masking import mask_sources
 
 __all__ = [
     "Lock", "NoLock", "library_name", "move_pins", "parse_pin", "read_lock", "with_package_of",
@@ -43,16 +44,18 @@ def read_lock(
     source = label(file, project)
     # A lock has neither the markers nor the hashes for a Python that it was not written for.
     required, requirer = finding.required_python(file, project)
-    is_foreign = bool(python and required and not is_among(interpreter.version, required))
+    for_other_python = bool(python and required and not is_among(interpreter.version, required))
     read_for = interpreter
-    if is_foreign and file.suffix == ".lock":
+    if for_other_python and file.suffix == ".lock":
         with suppress(UserError):
             read_for = find_python(required, requirer)
     declared = finding.read_declared(file, project, read_for)
     for other in others:
         theirs = finding.read_declared(other, project, read_for)
         finding.refuse_disagreement(declared, theirs, (source, label(other, project)))
-    files = [*declared.files, *([project / python_source] if "-version" in python_source else [])]
+    files = [*declared.files]
+    if python_source.endswith(".python-version"):
+        files.append(project / python_source)
     lock = Lock(
         source,
         interpreter,
@@ -64,12 +67,15 @@ def read_lock(
         left_out_pins=_pins_of(without, declared),
         files=tuple(label(path, top) for path in files),
     )
+    # The command may print these too, as when `uv run` fails.
+    own = [*declared.index_of.values(), *(pin.index for pin in declared.pins)]
+    mask_sources(" ".join({*lock.indexes.urls, *lock.indexes.links, *own}))
     with finding.reading(source):
         lock = _with_folders(lock, declared, top)
     with finding.reading("the requirements of a case"):
         wanted = [x for x in map(Requirement, also) if interpreter.meets(x.marker)]
     wanted = [x for x in wanted if canonicalize_name(x.name) not in lock.left_out]
-    if is_foreign and declared.complete:
+    if for_other_python and declared.complete:
         declared = as_requirements(declared)
     if not declared.complete:
         return completed(lock, declared, wanted, may_move=python is not None)

@@ -14,7 +14,7 @@ from boostdrift.environments.pins import Lock, Pin, exact_version, in_order
 from boostdrift.environments.resolving import Request, compile_packages, resolve
 from boostdrift.environments.uv import UvError, explain
 from boostdrift.support.errors import UserError
-from boostdrift.support.masking import mask
+from boostdrift.support.masking import mask_sources
 
 
 def parse_pin(text: str) -> Requirement:
@@ -23,7 +23,9 @@ def parse_pin(text: str) -> Requirement:
     except InvalidRequirement:
         pin = None
     if pin is None or not (pin.url or exact_version(pin)):
-        raise UserError(f"{mask(text)!r} is not an exact pin. Write it like xgboost==3.3.0.")
+        raise UserError(
+            f"{mask_sources(text)!r} is not an exact pin. Write it like xgboost==3.3.0."
+        )
     return pin
 
 
@@ -106,7 +108,7 @@ def _resolved(
     try:
         pins = _resolve_sparingly(request, every)
     except UvError as error:
-        subject = " ".join(mask(pin.requirement) for pin in named)
+        subject = " ".join(mask_sources(pin.requirement) for pin in named)
         raise explain(error, subject, lock.python) from None
     # What a new URL or a folder of wheels holds can be something else tomorrow.
     direct = [pin for pin in pins if pin.url or pin.content]

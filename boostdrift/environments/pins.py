@@ -13,7 +13,7 @@ from boostdrift.environments.indexes import Indexes, without_login
 from boostdrift.environments.names import library_name
 from boostdrift.environments.pythons import Python
 from boostdrift.support.files import text_digest
-from boostdrift.support.masking import mask
+from boostdrift.support.masking import mask_logins, mask_sources
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,10 @@ class Pin:
 
     @property
     def shown(self) -> str:
-        return mask(self.content or (f"@ {self.url}" if self.url else self.version))
+        """Two URLs may differ only in what is masked, so a digest stands in for that."""
+        whole = mask_logins(self.content or (f"@ {self.url}" if self.url else self.version))
+        masked = mask_sources(whole)
+        return whole if masked == whole else f"{masked} ({text_digest(whole)[:8]})"
 
     @property
     def requirement(self) -> str:

@@ -12,7 +12,7 @@ from boostdrift.environments.indexes import without_login
 from boostdrift.environments.local_files import local_path
 from boostdrift.environments.pins import Lock
 from boostdrift.support.errors import UserError
-from boostdrift.support.masking import mask
+from boostdrift.support.masking import mask_sources
 
 TIMEOUT = 60
 
@@ -72,7 +72,7 @@ def _page(url: str, name: str) -> str:
     """Empty if the index does not have the package."""
     import requests
 
-    shown = mask(without_login(url))
+    shown = mask_sources(without_login(url))
     try:
         answer = requests.get(url, headers={"Accept": "text/html"}, timeout=TIMEOUT)
     except requests.RequestException as error:

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ PIN_FILES = (
     "setup.cfg", "Pipfile", "pdm.lock", "environment*.y*ml", "pixi.toml", ".python-version",
     "runtime.txt",
 )  # fmt: skip
+# A line such as `pip install xgboost==3.3.0` in these is skipped or never run.
+SCRIPTS = ("Dockerfile*", "Makefile", "*.sh")
 FOR_TOOLS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|lint|docs?|ci)(?![a-z])")
 # Pin files include setup.py and Conda's, which no standard parser reads. This finds name==1.2,
 # name=1.2, name>=1.2, name = "^1.2", and a name that is followed by a `version` key.
@@ -53,10 +55,11 @@ def refuse_unjudged_bumps(
     for name in unmoved:
         _refuse_unknown_start(name, old_lock, new_lock)
     old_top, new_top = old_top.resolve(), new_top.resolve()
-    files = _pin_files(old_project.resolve(), old_top) | _pin_files(new_project.resolve(), new_top)
+    places = (old_project.resolve(), old_top), (new_project.resolve(), new_top)
+    files, scripts = _matching(PIN_FILES, places), _matching(SCRIPTS, places)
     judged = new_lock.versions.keys() - unmoved
     changed, used = [], {*old_lock.files, *new_lock.files}
-    for file in sorted(files | used):
+    for file in sorted(files | scripts | used):
         before, after = _text(old_top / file), _text(new_top / file)
         if before == after:
             continue
@@ -70,7 +73,7 @@ def refuse_unjudged_bumps(
                 if bump.name in NUMERIC or not FOR_TOOLS.search(file):
                     _refuse_bump(bump, shown, new_lock)
             # The file that a lock is made from, or an export of it, changes together with it.
-            if not (every and all(x.name in judged for x in every)):
+            if file in files and not (every and all(x.name in judged for x in every)):
                 changed.append(shown)
     return changed
 
@@ -125,9 +128,10 @@ def _behind_markers(bumps: list[Bump], file: str, new: Lock) -> list[str]:
     return [f"{file} ({x.name} {x.new}, for another Python or platform)" for x in hidden]
 
 
-def _pin_files(project: Path, top: Path) -> set[str]:
-    folders = folders_up(project, top)
-    return {label(x, top) for folder in folders for glob in PIN_FILES for x in folder.glob(glob)}
+def _matching(globs: Sequence[str], places: Iterable[tuple[Path, Path]]) -> set[str]:
+    """The files in and above each project's folder, from the top of its repository."""
+    folders = [(folder, top) for project, top in places for folder in folders_up(project, top)]
+    return {label(x, top) for folder, top in folders for glob in globs for x in folder.glob(glob)}
 
 
 def _text(path: Path) -> str:

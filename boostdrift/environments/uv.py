@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from packaging.version import Version
 
 from boostdrift.support.errors import UserError
-from boostdrift.support.masking import mask
+from boostdrift.support.masking import mask_sources
 
 # These describe the caller's own environment or indexes, which each call states for itself.
 NOT_INHERITED = (
@@ -51,7 +51,7 @@ def uv(*arguments: str | Path, folder: Path, variables: Mapping[str, str] | None
                 uv(*(x for x in arguments if x != BEST_OF_ALL), folder=folder, variables=variables)
             except UvError as error:
                 text = str(error) if REFUSED.search(str(error)) else text
-        raise UvError(" ".join(mask(text).split()).removeprefix("error: "))
+        raise UvError(" ".join(mask_sources(text).split()).removeprefix("error: "))
     return finished.stdout
 
 
@@ -92,4 +92,4 @@ def explain(error: UvError, subject: str, python: str) -> UserError:
         return IndexUnavailable(line)
     else:
         line = f"cannot install {subject} for Python {python}. ({reason})"
-    return UserError(mask(line))
+    return UserError(mask_sources(line))

@@ -8,7 +8,10 @@ import pytest
 
 from boostdrift.environments.building import install_local_projects, interpreter
 from boostdrift.environments.locks import NoLock, move_pins, read_lock
+from boostdrift.environments.pins import Pin
+from boostdrift.environments.releases import releases_between
 from boostdrift.support.errors import UserError
+from boostdrift.support.masking import mask
 from tests.locks import serve_index, write_lock, write_wheel
 
 PYTHON = ".".join(platform.python_version_tuple()[:2])
@@ -230,3 +233,30 @@ def test_no_password_is_stored_or_shown(top, write, run_in, monkeypatch):
     for path in (top.parent / "cache").rglob("*"):
         assert "made-up" not in path.name
         assert not path.is_file() or path.is_symlink() or b"made-up" not in path.read_bytes()
+
+
+def test_no_token_in_a_path_is_stored_or_shown(top, write, run_in, monkeypatch):
+    private = top.parent / "private/made-up-token"
+    wheel = write_wheel(private / "files", "direct", "1.0")
+    write_wheel(private / "simple/rare", "rare", "1.0")
+    monkeypatch.setenv("TOKEN", "made-up-token")
+    with serve_index(private.parent) as server:
+        url = f"{server.url}/${{TOKEN}}"
+        pins = f"-i {url}/simple\nrare==1.0\ndirect @ {url}/files/{wheel.name}"
+        lock = read_lock(write({"requirements.txt": pins}), top)
+        assert run_in(lock, "import rare, direct; print(rare.VERSION)") == "1.0"
+        with pytest.raises(UserError, match="404") as missing:
+            move_pins(lock, [f"direct @ {server.url}/made-up-other/{wheel.name}"])
+    with pytest.raises(UserError, match="cannot reach") as closed:
+        releases_between(lock, "rare", "1.0", "2.0")
+    printed = mask(f"Looking in {server.url}/made-up-token/simple/rare/.")
+    assert printed == f"Looking in {server.url}/****/simple/rare/."
+    assert "made-up" not in f"{missing.value} {closed.value} {lock.versions}"
+    for path in (top.parent / "cache").rglob("*"):
+        assert not path.is_file() or path.is_symlink() or b"made-up" not in path.read_bytes()
+
+
+@pytest.mark.parametrize("url", ["https://a.invalid/{}/a.whl", "https://a.invalid/a.whl?build={}"])
+def test_urls_that_differ_only_in_what_is_masked_are_different_releases(url):
+    old, new = (Pin("a", url=url.format(x)).shown for x in ("first", "second"))
+    assert old != new and "first" not in old

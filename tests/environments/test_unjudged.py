@@ -29,6 +29,8 @@ def change(top, write):
     [
         ("requirements-train.txt", "Base[x] == {} --hash=sha256:00"),
         ("environment.yml", "dependencies:\n  - conda-forge::base={}=py_0"),
+        ("Dockerfile", "RUN pip install base=={}"),
+        ("Makefile", "setup:\n\tpip install 'base=={}'"),
         ("setup.py", "setup(install_requires=['base>={}'])"),
         ("pyproject.toml", '[tool.other]\nbase = "^{}"'),
         ("../Pipfile", 'base = {{extras = ["x"], version = "=={}"}}'),
@@ -46,6 +48,7 @@ def test_a_bump_in_a_file_that_is_not_judged_is_refused(change, file, template):
     ("file", "before", "after", "listed"),
     [
         ("README.md", "base==1.0", "base==2.0", False),
+        ("Makefile", "SEED=1", "SEED=2", False),
         ("requirements-dev.txt", "pytest==1.0", "pytest==2.0", True),
         ("requirements-train.txt", "other==1.0", "other==2.0", True),
         ("requirements-train.txt", "numpy==1.0", "numpy==2.0", True),

@@ -15,7 +15,7 @@ from boostdrift.environments.pins import Declared, Folder, allows
 from boostdrift.environments.projects import project_name
 from boostdrift.environments.pythons import Python
 from boostdrift.support.errors import UserError
-from boostdrift.support.masking import mask
+from boostdrift.support.masking import mask_sources
 
 
 def read(file: Path, python: Python) -> Declared:
@@ -93,7 +93,7 @@ def refuse_stale(
 def stale(lock: str, source: str, wanted: str, version: str, remedy: str) -> UserError:
     found = f"has {version}" if version else "lacks it"
     return UserError(
-        f"{lock} is out of date: {source} asks for {mask(wanted)}, and the lock {found}. "
+        f"{lock} is out of date: {source} asks for {mask_sources(wanted)}, and the lock {found}. "
         f"{remedy} and commit the result."
     )
 

@@ -15,7 +15,7 @@ from boostdrift.environments.local_files import local_path
 from boostdrift.environments.pins import Declared, Folder
 from boostdrift.environments.pythons import Python
 from boostdrift.support.errors import UserError
-from boostdrift.support.masking import mask
+from boostdrift.support.masking import mask_sources
 
 FROM_CONDA = re.compile(r"conda create|@EXPLICIT|file://\S*/(croot|conda-bld|feedstock_root)/")
 
@@ -68,17 +68,21 @@ def _lines(
     if file.resolve() in above:
         raise UserError(f"{file.name} includes itself.")
     if not file.is_file():
-        raise UserError(f"{above[-1].name} includes {mask(file.name)}, which is not a file here.")
+        raise UserError(
+            f"{above[-1].name} includes {mask_sources(file.name)}, which is not a file here."
+        )
     seen.append(file)
     parsed = RequirementsFile.from_file(str(file))
     for line in (*parsed.comments, *parsed.invalid_lines, *parsed.requirements):
         if FROM_CONDA.search(line.line):
             raise UserError(
-                f"{file.name} lists a Conda environment ({mask(line.line)[:80]!r}), which cannot "
-                "be built here. Write it again with: pip list --format=freeze"
+                f"{file.name} lists a Conda environment ({mask_sources(line.line)[:80]!r}), which "
+                "cannot be built here. Write it again with: pip list --format=freeze"
             )
     for line in parsed.invalid_lines:
-        raise UserError(f"{file.name}: cannot read line {line.line_number}, {mask(line.line)!r}.")
+        raise UserError(
+            f"{file.name}: cannot read line {line.line_number}, {mask_sources(line.line)!r}."
+        )
     for line in sorted([*parsed.options, *parsed.requirements], key=lambda x: x.line_number):
         yield line, file, is_constraint
         for option in ("requirements", "constraints"):
