@@ -77,6 +77,8 @@ def _command(command: CommandFinding) -> CommandFinding:
         error=_error(command.error),
         old_error=_error(command.old_error),
         output=[OutputChange(change.source, None, None) for change in command.output],
+        # In another file, the name of a number may be a cell, as in predictions by customer.
+        metrics=[change for change in command.metrics if "metric" in change.file.lower()],
     )
 
 

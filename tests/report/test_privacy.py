@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from boostdrift.comparison.findings import OutputChange, SavedFinding
+from boostdrift.comparison.findings import MetricChange, OutputChange, SavedFinding
 from boostdrift.support.errors import UserError, exit_on_error
 from boostdrift.support.masking import mask
 from tests.report import samples
@@ -59,6 +59,9 @@ def planted(place, text):
         case "output":
             lines = [OutputChange("output", text, None), OutputChange("out.csv", None, text)]
             return replace(found, commands=[replace(command, output=lines)])
+        case "number":
+            numbers = [MetricChange("scores.json", text, 0.5, 0.6)]
+            return replace(found, commands=[replace(command, metrics=numbers, refitted=0)])
         case "saved":
             return replace(found, saved_models=[replace(saved, error=text)])
     history = samples.history()
@@ -67,7 +70,8 @@ def planted(place, text):
 
 @pytest.mark.parametrize("text", [f"ValueError: unknown label '{CELL}'", f"{CELL}: bad row", CELL])
 @pytest.mark.parametrize(
-    "place", ["error", "old_error", "warning", "segment", "command", "output", "saved", "release"]
+    "place",
+    ["error", "old_error", "warning", "segment", "command", "output", "number", "saved", "release"],
 )
 def test_a_cell_is_in_the_terminal_and_not_in_the_comment(place, text, tmp_path):
     texts = delivered(planted(place, text), tmp_path)

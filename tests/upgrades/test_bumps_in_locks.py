@@ -90,7 +90,8 @@ def test_a_change_of_python_is_judged(tmp_path):
 
 def test_an_accepted_upgrade_does_not_cover_the_next_release(tmp_path):
     folder = locked(tmp_path, pinned)
-    assert compare(folder, "HEAD", status=1).document["upgrade"] == f"pandas=={NEW}"
+    # pandas 3 also takes pytz out of the lock, which needs no entry of its own.
+    assert compare(folder, "HEAD", status=1).document["upgrade"].split()[0] == f"pandas=={NEW}"
     entry = {"id": "main/tidy", "upgrade": f"pandas=={NEW}", "reason": "It is being replaced"}
     write_params(folder, PARAMS | {"compare": {"accept": [entry]}})
     assert "Accepted: main/tidy (It is being replaced)." in compare(folder, "HEAD").headline
