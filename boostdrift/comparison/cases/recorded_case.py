@@ -57,6 +57,10 @@ class RecordedCase(PairedCase):
         self._runs, self._runner = runs, runner
         # Settings to give the new side in place of its own. They undo a tuning loop's luck.
         self.old_choices: dict[str, Any] = {}
+        # Whether it is one of a tuning loop's trials, and is not saved.
+        self.is_trial = False
+        # This model as the command saved it and loaded it again.
+        self.copies: list[RecordedCase] = []
 
     @cached_property
     def inputs(self) -> InputChanges | None:

@@ -1,16 +1,18 @@
 """Which model of the new side is which of the old, and whether the two predict the same."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
+from boostdrift.comparison.cases.recorded_case import RecordedCase
 from boostdrift.comparison.cases.recording.models import RecordedModel, paired_calls
 from boostdrift.comparison.evidence.closeness import closeness, farthest, relative_move
 from boostdrift.comparison.evidence.values import Closeness
+from boostdrift.support.archive import Array
 
 Models = tuple[RecordedModel | None, RecordedModel | None]
-# The predictions for fewer rows can move far by chance.
-FEWEST_ROWS = 30
+ENOUGH_ROWS = 30
 
 
 def match_models(old: list[RecordedModel], new: list[RecordedModel]) -> Iterator[Models]:
@@ -56,19 +58,36 @@ def move_in_training(old: RecordedModel, new: RecordedModel) -> float:
     return relative_move(old.predictions, new.predictions)
 
 
-def move_in_use(old: RecordedModel, new: RecordedModel) -> float:
-    """The largest move among the predictions that the command asked for.
+def move_in_use(case: RecordedCase) -> float:
+    """The largest move among the predictions that the command asked of a model or its copies.
 
-    For labels it is the share that changed, since one changed label is a large move by itself.
+    For labels it is the share that changed, less the one that any small move can change.
     """
     moves = [0.0]
+    for before, after in (pair for x in (case, *case.copies) for pair in _outputs(*x.models)):
+        is_whole = before.dtype.kind != "f" or (before % 1 == 0).all()
+        are_labels = is_whole and len(np.unique(before)) <= len(case.old.classes or ())
+        if before.dtype.kind == after.dtype.kind == "f" and not are_labels:
+            move = relative_move(before, after, case.old.predictions)
+        elif are_labels and before.shape == after.shape:
+            move = (np.count_nonzero(before != after) - 1) / before.size
+        else:
+            continue
+        # The fewer the rows, the farther they can move by chance.
+        moves.append(move * min(1, len(before) / ENOUGH_ROWS) ** 0.5)
+    return max(moves)
+
+
+def _outputs(old: RecordedModel, new: RecordedModel) -> Iterator[tuple[Array, Array]]:
+    """Both sides' output of each call. Short calls count as one, as in a forecast day by day."""
+    short = defaultdict(list)
     for first, second in paired_calls(old.calls, new.calls) or ():
         before, after = first.output, second.output
-        if before is None or after is None or len(before) < FEWEST_ROWS:
+        if before is None or after is None:
             continue
-        are_labels = len(np.unique(before)) <= len(old.classes or ())
-        if before.dtype.kind == after.dtype.kind == "f" and not are_labels:
-            moves.append(relative_move(before, after, old.predictions))
-        elif are_labels and before.shape == after.shape:
-            moves.append(float(np.mean(before != after)))
-    return max(moves)
+        if len(before) >= ENOUGH_ROWS:
+            yield before, after
+        elif before.shape == after.shape:
+            short[first.method, before.shape[1:], before.dtype.kind].append((before, after))
+    for pairs in short.values():
+        yield np.concatenate([x for x, _ in pairs]), np.concatenate([x for _, x in pairs])

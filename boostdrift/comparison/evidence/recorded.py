@@ -1,48 +1,63 @@
 """The evidence on the models that a command fits."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
+
+import numpy as np
 
 from boostdrift.comparison.cases.recorded_case import RecordedCase
 from boostdrift.comparison.cases.recording.inputs import prediction_inputs_changed
+from boostdrift.comparison.cases.recording.models import RecordedModel
 from boostdrift.comparison.evidence.closeness import compare_fits, message_of
-from boostdrift.comparison.evidence.model_pairs import compare_models, move_in_use, on_training_rows
+from boostdrift.comparison.evidence.model_pairs import (
+    compare_models,
+    move_in_training,
+    move_in_use,
+    on_training_rows,
+)
 from boostdrift.comparison.evidence.observations import Observation
 from boostdrift.comparison.evidence.replicates import Replicates, Stopping, replicate
 from boostdrift.comparison.evidence.stand_ins import choose_stand_ins
+from boostdrift.comparison.evidence.tuning import hold_tuned_settings
 from boostdrift.comparison.evidence.values import CaseEvidence, Doubt, Runs
 from boostdrift.running.runner import Runner
-from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 
-# The command's own predictions may move this many times as far as those of any refit. A move below
-# this share of their spread is too small to change a score much.
-FARTHEST_BEYOND_REFITS, SMALL_MOVE = 3, 0.1
+# The command's own predictions may move this many times as far as those of any refit.
+FARTHEST_BEYOND_REFITS = 3
+# A move below this share of the model's error is too small to change a score much.
+SMALL_MOVE = 0.1
+# Tuning may pick a winner that is this much worse by bad luck.
+LARGEST_UNLUCKY_LOSS = 0.1
 
 
 def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observation]:
     seen = {case: _look(case) for case in cases}
-    _hold_trial_settings(cases)
     moved = [case for case in cases if seen[case].evidence.runs.closeness == "different"]
-    stand_ins = choose_stand_ins([case for case in moved if seen[case].is_due], most_refitted)
+    hold_tuned_settings(cases, moved)
     savers = {path: case for case in cases for path in case.new.saved_to}
+    # The command may read back a model that it has just fitted and saved.
+    originals = {x: savers.get(x.new.loaded_from) for x in moved if x.new.loaded_from}
+    for loaded, original in originals.items():
+        if original:
+            original.copies.append(loaded)
+    stand_ins = choose_stand_ins([case for case in moved if seen[case].is_due], most_refitted)
     for case in cases:
-        evidence, stand_in = seen[case].evidence, stand_ins.get(case)
+        evidence, original = seen[case].evidence, originals.get(case)
+        stand_in = stand_ins.get(original or case)
         doubts = [*(evidence.doubts or ()), *_saving_doubts(case, savers, moved)]
-        if case.new.loaded_from and case in moved:
-            # The command may read back a model that it has just fitted and saved.
-            saver = savers.get(case.new.loaded_from)
-            stand_in = stand_ins.get(saver) if saver else None
-            doubts = _loading_doubts(case, saver if stand_in else None) or (
-                [] if stand_in else doubts
-            )
+        if original and stand_in:
+            doubts = _loading_doubts(case, original.models)
+        elif case in originals:
+            doubts = _loading_doubts(case, (case.old, case.old)) or doubts
         elif seen[case].is_due and not stand_in:
             doubts.append(Doubt("over-limit"))
-        represented_by = stand_in.id if stand_in and stand_in is not case else None
-        is_copy = bool(case.new.loaded_from)
         evidence = replace(
-            evidence, represented_by=represented_by, is_copy=is_copy, doubts=tuple(doubts)
+            evidence,
+            represented_by=stand_in.id if stand_in and stand_in is not case else None,
+            is_copy=bool(case.new.loaded_from),
+            doubts=tuple(doubts),
         )
         seen[case] = replace(seen[case], evidence=evidence, is_due=stand_in is case)
     return list(seen.values())
@@ -56,9 +71,9 @@ def with_replicates(seen: Observation, stopping: Stopping, runner: Runner) -> Ob
     old_error, new_error = map(message_of, found.failed or (None, None))
     if found.failed:
         doubts.append(Doubt("not-refitted"))
-    elif (detail := _missed_by_refits(case, found)) and not _differs_by_luck(case):
+    elif detail := _missed_by_refits(case, found, stopping, runner):
         doubts.append(Doubt("not-reproduced", detail))
-        scores = () if scores[0].same_predictions else scores
+        scores = () if scores[0].same_predictions and not case.old_choices else scores
     evidence = replace(evidence.with_scores(scores), doubts=tuple(doubts))
     return replace(
         seen, evidence=evidence, timings=found.timings, old_error=old_error, new_error=new_error
@@ -110,9 +125,10 @@ def _prediction_doubt(case: RecordedCase, same_model: bool) -> Doubt | None:
     return Doubt("prediction-inputs", detail) if detail else None
 
 
-def _loading_doubts(case: RecordedCase, saver: RecordedCase | None) -> list[Doubt]:
+def _loading_doubts(
+    case: RecordedCase, trained: tuple[RecordedModel, RecordedModel]
+) -> list[Doubt]:
     """The rows that a loaded model predicts may change only as its training rows did."""
-    trained = saver.models if saver else (case.old, case.old)
     old, new = (replace(x, calls=y.calls) for x, y in zip(trained, case.models, strict=True))
     detail = prediction_inputs_changed(old, new)
     return [Doubt("prediction-inputs", detail)] if detail else []
@@ -134,43 +150,55 @@ def _saving_doubts(
             return
 
 
-def _missed_by_refits(case: RecordedCase, found: Replicates) -> str | None:
+def _missed_by_refits(
+    case: RecordedCase, found: Replicates, stopping: Stopping, runner: Runner
+) -> str | None:
+    """A sentence, if the command's own fits differ in a way that the refits do not cover."""
+    if case.old_choices:
+        # A trial that drew other settings is another model, and may predict anything.
+        return None if case.is_trial else _missed_with_own_choices(case, stopping, runner)
+    missed = _far_move(case, found)
     if found.scores[0].same_predictions:
-        return "Its refits show none of the difference that the command's own fits show."
-    if move_in_use(*case.models) > max(SMALL_MOVE, FARTHEST_BEYOND_REFITS * found.largest_move):
-        return (
-            "Its predictions move far more on the command's own rows than on held-out training "
-            "rows, as they may where it predicts the future."
-        )
-    return None
+        missed = "Its refits show none of the difference that the command's own fits show."
+    if missed and _differs_by_luck(case):
+        # The refits leave luck out, so the training rows must show how far it moves this model.
+        luck = max(move_in_training(*case.models), found.error / FARTHEST_BEYOND_REFITS)
+        return _far_move(case, replace(found, largest_move=max(found.largest_move, luck)))
+    return missed
+
+
+def _missed_with_own_choices(case: RecordedCase, stopping: Stopping, runner: Runner) -> str | None:
+    """The upgrade may have broken the code that picks the winner, which no trial would show."""
+    as_fitted = copy(case)
+    as_fitted.old_choices = {}
+    found = replicate(as_fitted, replace(stopping, looks=stopping.looks[:1]), runner)
+    if found.failed:
+        return "It could not be refitted with the settings that the new side's tuning chose."
+    for scores in (x for x in found.scores if x.values and x.segment is None):
+        old, new = np.mean([(x.old, x.new) for x in scores.values], axis=0)
+        loss = old - new if scores.higher_is_better else new - old
+        if not loss <= LARGEST_UNLUCKY_LOSS * abs(old):
+            return (
+                f"With the settings that the new side's tuning chose, it scores over "
+                f"{LARGEST_UNLUCKY_LOSS:.0%} worse, which is more than bad luck."
+            )
+    return _far_move(case, found)
+
+
+def _far_move(case: RecordedCase, found: Replicates) -> str | None:
+    allowed = max(SMALL_MOVE * min(found.error, 1), FARTHEST_BEYOND_REFITS * found.largest_move)
+    if move_in_use(case) <= allowed:
+        return None
+    return (
+        "Its predictions move far more on the command's own rows than on held-out training "
+        "rows, as they may where it predicts the future."
+    )
 
 
 def _differs_by_luck(case: RecordedCase) -> bool:
     """Refits give both sides the same settings and random numbers, which the command may not."""
     old, new = case.old.search, case.new.search
     has_new_winner = old and new and case.judges_old_winner and old.winner != new.winner
-    if has_new_winner or case.old_choices or case.old.generators != case.new.generators:
+    if has_new_winner or case.old.generators != case.new.generators:
         return True
     return compare_fits(case.first[0], case.first_fit_on(case.sides.old)).closeness == "different"
-
-
-def _hold_trial_settings(cases: list[RecordedCase]) -> None:
-    """A tuning loop tries other settings once a score has moved. That is luck, as in a search.
-
-    Only what varies between trials on the same data is held. The upgrade may have changed any
-    other setting, such as one that is computed from the data.
-    """
-    loops = defaultdict(list)
-    for case in cases:
-        if not (case.new.saved or case.code_differs):
-            loops[case.new.fitted_as, case.old.inputs, archive.digest(case.old.target)].append(case)
-    for trials in loops.values():
-        names = {name for case in trials for name in case.old.params}
-        tuned = [x for x in sorted(names) if len({repr(y.old.params.get(x)) for y in trials}) > 1]
-        for case in trials:
-            old, new = case.models
-            for name in (x for x in tuned if old.params.get(x) != new.params.get(x)):
-                # A trial may draw the default value, which only the effective settings list.
-                value = old.params.get(name, old.settings.get(old.prefix + name))
-                if value is not None:
-                    case.old_choices[old.prefix + name] = value

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from boostdrift.comparison.cases.paired import Outcome, PairedCase, SplitCalls
-from boostdrift.comparison.evidence.closeness import compare_fits, relative_move
+from boostdrift.comparison.evidence.closeness import compare_fits, relative_error, relative_move
 from boostdrift.comparison.evidence.scores import PairedScores, ScoreSheet
 from boostdrift.comparison.evidence.values import Doubt
 from boostdrift.fitting.messages import Fit, Measured
@@ -30,6 +30,8 @@ class Replicates:
     timings: list[tuple[Measured, Measured]] = field(default_factory=list)
     # The farthest that the predictions of a split moved, as a share of their spread.
     largest_move: float = 0.0
+    # The old side's error on the last split, as a share of that spread too.
+    error: float = 1.0
 
 
 def replicate(case: PairedCase, stopping: Stopping, runner: Runner) -> Replicates:
@@ -54,7 +56,8 @@ def replicate(case: PairedCase, stopping: Stopping, runner: Runner) -> Replicate
                     )
                     scored += 1
                     move = relative_move(old.predictions, new.predictions)
-                    found = replace(found, largest_move=max(found.largest_move, move))
+                    error = relative_error(old.predictions, split.truth.target)
+                    found = replace(found, largest_move=max(found.largest_move, move), error=error)
                     if old.measured and new.measured:
                         found.timings.append((old.measured, new.measured))
         found = replace(found, scores=sheet.scores())

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from boostdrift.comparison.cases.recorded_case import RecordedCase
-from boostdrift.comparison.evidence.model_pairs import move_in_training
+from boostdrift.comparison.evidence.model_pairs import move_in_training, move_in_use
 
 
 def choose_stand_ins(cases: list[RecordedCase], count: int) -> dict[RecordedCase, RecordedCase]:
@@ -11,7 +11,7 @@ def choose_stand_ins(cases: list[RecordedCase], count: int) -> dict[RecordedCase
 
     Saved models come first, then the one of each kind that moved most, then the next of each.
     """
-    moves = {case: move_in_training(*case.models) for case in cases}
+    moves = {case: max(move_in_training(*case.models), move_in_use(case)) for case in cases}
     kinds = {case: _kind(case) for case in cases}
     by_move, earlier, rank = sorted(cases, key=moves.__getitem__, reverse=True), Counter[str](), {}
     for case in by_move:

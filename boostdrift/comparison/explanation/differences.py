@@ -66,6 +66,8 @@ def _facts(case: PairedCase, side: int, fit: Fit) -> dict[str, Any]:
         model = case.models[side]
         winner = model.search and model.search.winner
         facts: dict[str, Any] = {"best iteration": model.best_iteration, "search winner": winner}
+        tuned = {x: model.params.get(x, model.settings.get(x)) for x in case.old_choices}
+        facts["tuned settings"] = None if case.is_trial else tuned or None
         return {name: value for name, value in facts.items() if value is not None}
     assert isinstance(case, DeclaredCase)
     facts = {}
