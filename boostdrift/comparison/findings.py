@@ -48,6 +48,7 @@ Reason = Literal[
     "trials-failed",  # Some trials of a search fail or score NaN on the new side alone.
     "no-model",  # No model was seen in the command.
     "output",  # Every model is the same, and the command's output is not.
+    "unexplained-output",  # The output changed in kind, or far more than the models did.
     "shared-file",  # The new side read a file outside its tree that the old side wrote.
     "retrain",  # A saved model that is rebuilt anyway does not work on the new side.
     "not-compared",  # Something that should have been compared was not.

@@ -11,6 +11,7 @@ from boostdrift.comparison.cases.recording.models import RecordedModel
 from boostdrift.comparison.evidence import recorded
 from boostdrift.comparison.evidence.model_pairs import match_models
 from boostdrift.comparison.evidence.observations import Observation
+from boostdrift.comparison.evidence.outputs import unexplained
 from boostdrift.comparison.evidence.saved_values import whole_outputs
 from boostdrift.comparison.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
 from boostdrift.comparison.findings import OutputChange
@@ -19,6 +20,8 @@ from boostdrift.running.runner import Runner
 from boostdrift.support.lists import some
 
 LARGE_CELLS = 2_000_000
+# A report has room for this many doubts of one kind.
+MOST_DOUBTS = 3
 
 
 @dataclass(frozen=True)
@@ -90,14 +93,22 @@ def observe_command(
     ]
     agree = all(each.evidence.runs.agree for each in seen)
     output, again = changed_output(old, new, None, runner if agree else None), None
+    excess = unexplained(old, new, cases) if output and not agree else []
     if output and agree:
         again = command_runs.once_more(command, sides.old)
         output = changed_output(old, new, None if again.error else again, runner)
+    elif excess:
+        again = command_runs.once_more(command, sides.old)
+        by_chance = [] if again.error else unexplained(old, again, cases)
+        excess = [sentence for sentence in excess if sentence not in by_chance]
     evidence = CommandEvidence(
         command.id,
         Runs("ran", "ran", "different" if output else "same"),
         tuple(each.evidence.id for each in seen),
-        tuple(_doubts(command, old, new, again, added)),
+        (
+            *_doubts(command, old, new, again, added),
+            *(Doubt("unexplained-output", x) for x in excess[:MOST_DOUBTS]),
+        ),
     )
     return CommandObservation(evidence, command, (old, new), seen, added, output, again)
 
@@ -150,4 +161,4 @@ def _doubts(
     if read := [x for x in shared_paths(old, new) if new.recording.outside[x].first == "read"]:
         yield Doubt("shared-file", f"Both sides use {some(read, 3)}.")
     problems = dict.fromkeys([*old.recording.problems, *new.recording.problems])
-    yield from (Doubt("not-compared", problem) for problem in list(problems)[:3])
+    yield from (Doubt("not-compared", problem) for problem in list(problems)[:MOST_DOUBTS])

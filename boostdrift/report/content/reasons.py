@@ -120,6 +120,10 @@ ADVICE: dict[Reason, Advice] = {
         "{change} changes the output of {subject}, although every model is the same.",
         "read the lines that differ, and fix the code that writes them if they matter",
     ),
+    "unexplained-output": Advice(
+        "{change} changes the output of {subject} in a way that its models do not explain.",
+        "look at the code that runs after the predictions, and mend it if the new output is wrong",
+    ),
     "shared-file": Advice(
         "On the new side, {subject} read a file that the old side wrote, which may hide a change.",
         "keep that file inside the project's folder, so that each side has its own",

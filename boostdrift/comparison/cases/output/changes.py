@@ -4,14 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import islice, zip_longest
 from pathlib import Path
 
 from boostdrift.comparison.cases.output.lines import NUMBER, Words, is_running_time
 from boostdrift.comparison.cases.output.metric_files import named_numbers
-from boostdrift.comparison.cases.output.written import result_text
+from boostdrift.comparison.cases.output.table_files import WrittenTable
+from boostdrift.comparison.cases.output.written import read_result
 from boostdrift.comparison.cases.process.running import COLOURS, Finished
 from boostdrift.comparison.findings import MetricChange, OutputChange
 from boostdrift.support.files import text_digest
@@ -34,17 +35,21 @@ Pair = tuple[int | None, int | None]
 class Output:
     # By source: "output", "stderr", or the path of a file that the command wrote.
     texts: Mapping[str, str]
+    tables: Mapping[str, WrittenTable] = field(default_factory=dict)
 
 
 def read_output(finished: Finished, top: Path, written: Iterable[str]) -> Output:
-    texts, room = {PRINTED: finished.stdout, LOGGED: finished.stderr}, MOST_TEXT
+    texts, tables, room = {PRINTED: finished.stdout, LOGGED: finished.stderr}, {}, MOST_TEXT
     # Metrics files are small, so they come first.
     for path in sorted(written, key=lambda path: ((top / path).stat().st_size, path)):
-        if (text := result_text(top, path)) is not None:
+        text, table = read_result(top, path)
+        if table:
+            tables[path] = table
+        if text is not None:
             room -= len(text)
             source = f"./{path}" if path in (PRINTED, LOGGED) else path
             texts[source] = text if room >= 0 else f"[its digest is x{text_digest(text)[:16]}]"
-    return Output(texts)
+    return Output(texts, tables)
 
 
 def output_changes(
@@ -56,15 +61,14 @@ def output_changes(
 ) -> list[OutputChange]:
     """The first lines of each source that differ by more than two runs of the old side do."""
     words, changes = Words(old_words, new_words), []
-    before, after, repeated = _by_lasting_name(old, new, again or old)
-    for name in dict.fromkeys([*before, *after]):
-        source = (before.get(name) or after[name])[0]
-        texts = [side[name][1] if name in side else None for side in (before, after, repeated)]
+    outputs = old, new, again or old
+    named = by_lasting_name(*outputs)
+    for name, source in (named[0] | named[1] | named[0]).items():
+        texts = [x.texts.get(own.get(name, "")) for x, own in zip(outputs, named, strict=True)]
         if texts[0] == texts[1] or (texts[0] is None) != (texts[2] is None):
             continue
-        is_log = source == LOGGED or source.endswith(".log")
-        old_lines, new_lines, again_lines = (_lines(text or "", is_log) for text in texts)
-        found = _changed_lines(old_lines, new_lines, again_lines, words, is_log)
+        old_lines, new_lines, again_lines = (result_lines(source, text or "") for text in texts)
+        found = _changed_lines(old_lines, new_lines, again_lines, words, _is_log(source))
         changes += [
             OutputChange(PRINTED if source == LOGGED else source, *_excerpts(*lines))
             for lines in islice(found, MOST_CHANGES)
@@ -90,22 +94,32 @@ def _finite(number: float | None) -> float | None:
     return number if number is not None and math.isfinite(number) else None
 
 
-def _by_lasting_name(*outputs: Output) -> list[dict[str, tuple[str, str]]]:
-    """Each source and its text. A file named by its run's time or id is matched without that."""
+def by_lasting_name(*outputs: Output) -> list[dict[str, str]]:
+    """Each output's sources, under names that hold no time or id of a run."""
     common = set.intersection(*(set(output.texts) for output in outputs))
     named = []
     for output in outputs:
         seen: Counter[str] = Counter()
         sources = {}
         for source in sorted(output.texts, key=lambda x: (x not in (PRINTED, LOGGED), x)):
-            name = source if source in common else re.sub(r"[0-9a-f-]{6,}|\d+", "#", source)
+            name = source if source in common else without_ids(source)
             seen[name] += 1
-            sources[f"{name} {seen[name]}"] = (source, output.texts[source])
+            sources[f"{name} {seen[name]}"] = source
         named.append(sources)
     return named
 
 
-def _lines(text: str, is_log: bool) -> list[str]:
+def without_ids(path: str) -> str:
+    return re.sub(r"[0-9a-f-]{6,}|\d+", "#", path)
+
+
+def _is_log(source: str) -> bool:
+    return source == LOGGED or source.endswith(".log")
+
+
+def result_lines(source: str, text: str) -> list[str]:
+    """The lines without those that a library prints about its own work."""
+    is_log = _is_log(source)
     # A carriage return lets a progress line overwrite itself.
     lines = [x.rstrip().rpartition("\r")[2] for x in COLOURS.sub("", text).split("\n")]
     return [

@@ -1,5 +1,6 @@
 """The results among the files that a command wrote, each as text that can be compared by line."""
 
+import csv
 import gzip
 import hashlib
 import io
@@ -7,12 +8,18 @@ import json
 import re
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 
+from boostdrift.comparison.cases.output.table_files import (
+    WrittenTable,
+    parquet_texts,
+    read_table,
+    workbook_rows,
+)
 from boostdrift.comparison.cases.process.running import bounded_text
 from boostdrift.support.copying import MODEL_SUFFIXES
 
@@ -25,25 +32,22 @@ TOOL_FOLDERS = re.compile(
 MODEL_TEXT = re.compile(rb'\s*(tree\r?\nversion=|\{\s*"(learner|ctr_data|features_info)"\s*:)')
 SNIFFED_BYTES = 8192
 SHOWN_VALUES = 100_000
+UNREADABLE = (
+    ValueError, LookupError, AttributeError, EOFError, csv.Error, zlib.error, gzip.BadGzipFile,
+    zipfile.BadZipFile,
+)  # fmt: skip
 
 
-def result_text(top: Path, path: str) -> str | None:
-    """None for a file that is no result, such as an image, a model or a library's own log."""
+def read_result(top: Path, path: str) -> tuple[str | None, WrittenTable | None]:
+    """Its text and its table. An image, a model or a library's own log has neither."""
     file, suffix = top / path, PurePosixPath(path).suffix.lower()
     if suffix in NO_RESULTS or TOOL_FOLDERS.search(path):
-        return None
-    try:
-        return READERS.get(suffix, _text)(file)
-    except (
-        ValueError,
-        LookupError,
-        AttributeError,
-        EOFError,
-        zlib.error,
-        gzip.BadGzipFile,
-        zipfile.BadZipFile,
-    ):
-        return f"[not a readable {suffix} file]"
+        return None, None
+    text = None
+    with suppress(*UNREADABLE):
+        text = READERS.get(suffix, _text)(file)
+        return text, None if text is None else read_table(file)
+    return text or f"[not a readable {suffix} file]", None
 
 
 def _text(file: Path) -> str | None:
@@ -72,27 +76,16 @@ def _notebook(file: Path) -> str:
 
 def _parquet(file: Path) -> str:
     """Its values, since its bytes name the release that wrote it."""
-    import duckdb
-
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        try:
-            table = database.read_parquet(re.sub(r"[*?[]", r"[\g<0>]", str(file)))
-            shown = max(1, SHOWN_VALUES // len(table.columns))
-            texts = table.select("coalesce(columns(*)::varchar, '')")
-            lines = [",".join(row) for row in (table.columns, *texts.limit(shown).fetchall())]
-            rest = texts.limit(2**62 - 1, shown).set_alias("rest")
-            [(count, digest)] = rest.aggregate("count(*), sum(hash(rest))").fetchall()
-        except duckdb.Error as error:
-            raise ValueError from error
+    with parquet_texts(file) as texts:
+        shown = max(1, SHOWN_VALUES // len(texts.columns))
+        lines = [",".join(row) for row in (texts.columns, *texts.limit(shown).fetchall())]
+        rest = texts.limit(2**62 - 1, shown).set_alias("rest")
+        [(count, digest)] = rest.aggregate("count(*), sum(hash(rest))").fetchall()
     return "\n".join(lines + [f"[{count} more rows; their digest is x{digest}]"] * bool(count))
 
 
 def _workbook(file: Path) -> str:
-    from openpyxl import load_workbook
-
-    with closing(load_workbook(file, read_only=True)) as book:
-        rows = (row for sheet in book.worksheets for row in sheet.iter_rows(values_only=True))
-        return bounded_text(io.BytesIO("\n".join(",".join(map(str, x)) for x in rows).encode()))
+    return bounded_text(io.BytesIO("\n".join(map(",".join, workbook_rows(file))).encode()))
 
 
 def _arrays(file: Path) -> str:

@@ -1,0 +1,120 @@
+"""The tables among the files that a command wrote, each as a sample of its rows."""
+
+import csv
+import gzip
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from boostdrift.support.archive import Array
+from boostdrift_recorder.data.tables import spread
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
+GAPS = frozenset({"", "nan", "na", "<na>", "nat", "none", "null", "inf", "-inf"})
+# Of a wider table, the values of this many columns at each end are kept.
+END_COLUMNS = 25
+
+
+@dataclass(frozen=True)
+class WrittenTable:
+    rows: int
+    header: list[str]
+    # By position, the values in the same evenly spread rows that are kept of a prediction. They are
+    # floats with NaN for a gap, or text with "" for one.
+    columns: dict[int, Array]
+
+
+def read_table(file: Path) -> WrittenTable | None:
+    """None for a file of another kind."""
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    if suffix == ".parquet":
+        return _parquet(file)
+    if suffix == ".npy":
+        return _array(np.load(file, mmap_mode="r"))
+    if suffix == ".xlsx":
+        return _from_rows(workbook_rows(file, sheets=1), workbook_rows(file, sheets=1))
+    if suffix in (".csv", ".tsv"):
+        return _from_rows(_csv_rows(file), _csv_rows(file))
+    return None
+
+
+@contextmanager
+def parquet_texts(file: Path) -> Iterator["DuckDBPyRelation"]:
+    """The file's cells as text. Raises ValueError if it cannot be read."""
+    import duckdb
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        try:
+            table = database.read_parquet(re.sub(r"[*?[]", r"[\g<0>]", str(file)))
+            yield table.select("coalesce(columns(*)::varchar, '')")
+        except duckdb.Error as error:
+            raise ValueError from error
+
+
+def workbook_rows(file: Path, sheets: int | None = None) -> Iterator[list[str]]:
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(file, read_only=True)) as book:
+        for sheet in book.worksheets[:sheets]:
+            yield from (list(map(str, row)) for row in sheet.iter_rows(values_only=True))
+
+
+def _csv_rows(file: Path) -> Iterator[list[str]]:
+    opener: Any = gzip.open if file.suffix == ".gz" else open
+    with opener(file, "rt", encoding="utf-8", errors="replace", newline="") as stream:
+        first = stream.readline()
+        delimiter = max(",\t;", key=first.count)
+        yield from csv.reader(chain([first], stream), delimiter=delimiter)
+
+
+def _from_rows(rows: Iterator[list[str]], rows_again: Iterator[list[str]]) -> WrittenTable:
+    """The rows are counted first and sampled afterwards, since they may not fit in memory."""
+    first = next(rows, [])
+    has_header = not any(re.fullmatch(r"-?\d*\.\d+([eE].*)?", cell) for cell in first)
+    count = sum(1 for _ in rows) + (not has_header)
+    wanted = set((spread(count) + has_header).tolist())
+    header = first if has_header else [""] * len(first)
+    return _table(count, header, [row for at, row in enumerate(rows_again) if at in wanted])
+
+
+def _parquet(file: Path) -> WrittenTable:
+    with parquet_texts(file) as texts:
+        [(count,)] = texts.aggregate("count(*)").fetchall()
+        numbered = texts.select("row_number() over () - 1 as boostdrift_row, *")
+        wanted = ",".join(map(str, [-1, *spread(count)]))
+        sample = numbered.filter(f"boostdrift_row in ({wanted})").order("boostdrift_row")
+        return _table(count, texts.columns, [row[1:] for row in sample.fetchall()])
+
+
+def _array(array: Any) -> WrittenTable | None:
+    if array.ndim not in (1, 2):
+        return None
+    array = array[:, None] if array.ndim == 1 else array
+    rows = spread(len(array))
+    columns = {at: _column(array[rows, at].astype(str).tolist()) for at in _kept(array.shape[1])}
+    return WrittenTable(len(array), [""] * array.shape[1], columns)
+
+
+def _table(count: int, header: list[str], sample: Sequence[Sequence[str]]) -> WrittenTable:
+    cells = {at: [row[at] if at < len(row) else "" for row in sample] for at in _kept(len(header))}
+    return WrittenTable(count, header, {at: _column(texts) for at, texts in cells.items()})
+
+
+def _kept(width: int) -> list[int]:
+    return [at for at in range(width) if min(at, width - 1 - at) < END_COLUMNS]
+
+
+def _column(cells: list[str]) -> Array:
+    cells = ["" if cell.strip().lower() in GAPS else cell for cell in cells]
+    try:
+        return np.array([float(cell or "nan") for cell in cells])
+    except ValueError:
+        return np.array(cells, dtype=object)

@@ -1,0 +1,63 @@
+"""Setting a command's changed output against how far its models moved."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boostdrift.comparison.cases.commands import CommandRun
+from boostdrift.comparison.cases.output.unexplained import Moved, Predicted, unexplained_changes
+from boostdrift.comparison.cases.recorded_case import RecordedCase
+from boostdrift.comparison.cases.recording.models import RecordedModel
+from boostdrift.comparison.evidence.model_pairs import move_in_training, move_in_use
+from boostdrift.support.archive import Array
+
+ROUNDS = ("n_estimators", "num_boost_round", "iterations")
+MOST_COLUMNS = 10
+
+
+def unexplained(old: CommandRun, new: CommandRun, cases: list[RecordedCase]) -> list[str]:
+    """A sentence for each file, and for the printed output, that the models do not explain."""
+    moves = [
+        max(move_in_training(*case.models), move_in_use(case), _move_in_rounds(case))
+        for case in cases
+    ]
+    predictions = (case.old.predictions for case in cases if case.old.predictions is not None)
+    moved = Moved(
+        # A model with other training rows has no move that can be measured, and goes to review.
+        share=max(moves, default=0),
+        spread=max((float(x.std()) for x in predictions), default=0),
+        lengths=frozenset(x for model in old.recording.models for x in _lengths(model)),
+        predicted=(list(_predicted(old)), list(_predicted(new))),
+    )
+    return list(unexplained_changes(old.output, new.output, moved))
+
+
+def _move_in_rounds(case: RecordedCase) -> float:
+    """A learning curve has a row for each round, and a count of splits grows with them."""
+    fewer, more = sorted(
+        next((x for x in (model.best_iteration, *map(model.params.get, ROUNDS)) if x), 1)
+        for model in case.models
+    )
+    return float(more / fewer - 1)
+
+
+def _lengths(model: RecordedModel) -> set[int]:
+    """The rows that it was fitted on or asked about, and both, as in an out-of-fold table."""
+    asked = {call.inputs.rows for call in model.calls if call.inputs and call.inputs.rows > 1}
+    return {model.inputs.rows, *asked, *(model.inputs.rows + rows for rows in asked)}
+
+
+def _predicted(run: CommandRun) -> Iterator[Predicted]:
+    for model in run.recording.models:
+        for call in model.calls:
+            if (output := call.output) is None or output.ndim > 2:
+                continue
+            rows = call.inputs.rows if call.inputs else len(output)
+            for at, column in enumerate(output.reshape(len(output), -1).T[:MOST_COLUMNS]):
+                yield Predicted(rows, (call.method, at), _as_numbers(column, model))
+
+
+def _as_numbers(column: Array, model: RecordedModel) -> Array:
+    if column.dtype.kind in "fiub":
+        return np.nan_to_num(column.astype(float), posinf=0, neginf=0)
+    return np.searchsorted(sorted(map(str, model.classes or ())), column.astype(str)).astype(float)

@@ -1,0 +1,148 @@
+"""What a model that moved explains, and what it does not: output, forecasts and tuned settings."""
+
+import pytest
+
+from tests.commands.teams import compare, script, team
+
+pytestmark = pytest.mark.slow
+
+AFTERWARDS = """
+from sklearn.linear_model import Ridge
+
+rows = X[400:]
+model = Ridge(1 + NEW).fit(X[:400], y[:400])
+table = pd.DataFrame({"id": rows.index, "price": model.predict(rows)})
+print("RMSE", np.sqrt(np.mean((table.price.to_numpy() - y[400:]) ** 2)))
+table.nlargest(10, "price").to_csv("best.csv")
+table.to_csv("sound.csv")
+table.assign(price=table.price.set_axis(table.index + 400 * NEW)).to_csv("gaps.csv")
+table.assign(price=table.price * (1 if NEW else 1.3)).to_csv("scaled.csv")
+table[10 * NEW :].to_csv("short.csv")
+"""
+
+
+def test_a_harmless_move_does_not_cover_what_happens_to_the_predictions_afterwards(tmp_path):
+    report = compare(team(tmp_path, {"train.py": script(AFTERWARDS)}), status=1)
+    assert report.reasons == {"python train.py": " ".join(["unexplained-output"] * 3)}
+    assert report.cases["train.py/Ridge"]["verdict"] == "equivalent"
+    assert all(f"{name}.csv" in report.markdown for name in ("gaps", "scaled", "short"))
+
+
+FORECASTS = """
+import joblib
+from sklearn.linear_model import LinearRegression
+
+days = pd.DataFrame({"day": np.arange(900.0)})
+sales = days.day + rng.normal(size=900)
+
+class Forecast(LinearRegression):
+    # The new side is wrong by `harm` after the training period, and by next to nothing within it.
+    def __init__(self, harm=0):
+        super().__init__()
+        self.harm = harm
+
+    def predict(self, rows):
+        return super().predict(rows) + NEW * np.where(rows.day < 600, 1e-3, self.harm)
+
+def fitted(harm):
+    return Forecast(harm).fit(days[:600], sales[:600])
+
+def sound():
+    fitted(1e-3).predict(days[600:])
+
+def precise():
+    fitted(2).predict(days[600:])
+
+def short():
+    fitted(100).predict(days[600:612])
+
+def stepwise():
+    model = fitted(100)
+    for day in range(600, 630):
+        model.predict(days[day : day + 1])
+
+def reloaded():
+    joblib.dump(fitted(100), "model.joblib")
+    joblib.load("model.joblib").predict(days[600:])
+
+sound(), precise(), short(), stepwise(), reloaded()
+"""
+
+
+def test_harm_after_the_training_period_goes_to_review(tmp_path):
+    report = compare(team(tmp_path, {"train.py": script(FORECASTS)}), status=1)
+    harmed = ("precise", "short", "stepwise", "reloaded")
+    assert report.reasons == {f"train.py/{name}/Forecast": "not-reproduced" for name in harmed} | {
+        "saved/model.joblib": "retrain"
+    }
+
+
+SHOPS = """
+from sklearn.linear_model import LinearRegression
+
+class Forecast(LinearRegression):
+    def predict(self, rows):
+        nudge = np.where(rows.a > 50, 9, 1e-3 / (1 + rows.shop))
+        return super().predict(rows) + NEW * nudge
+
+for shop in range(3):
+    rows = X.assign(shop=shop)
+    Forecast().fit(rows, y).predict(rows.assign(a=rows.a + 99 * (shop == 2)))
+"""
+
+
+def test_the_model_of_a_loop_whose_forecast_moved_is_the_one_that_is_refitted(tmp_path):
+    files = {"train.py": script(SHOPS), "boostdrift.yaml": "compare: {max_models: 1}"}
+    report = compare(team(tmp_path, files), status=1)
+    assert report.reasons == {"train.py/Forecast-3": "not-reproduced"}
+
+
+TUNED = """
+from sklearn.linear_model import ElasticNet, Lasso, LassoLars, Ridge
+from sklearn.model_selection import GridSearchCV
+
+def tune(kind, rows, alphas, winner):
+    for alpha in alphas:
+        kind(alpha=alpha).fit(rows[:400], y[:400])
+    return alphas[winner]
+
+moved = X.round(4) if NEW else X
+Lasso(alpha=tune(Lasso, moved, [0.01, 0.2], NEW)).fit(moved, y)
+# No luck makes a winner of a model that predicts a constant.
+ElasticNet(alpha=tune(ElasticNet, moved, [0.01, 9], NEW)).fit(moved, y)
+# These trials are the same on both sides, so something else changed the choice.
+LassoLars(alpha=tune(LassoLars, X, [0.01, 0.3], NEW)).fit(X, y)
+
+def after_search():
+    search = GridSearchCV(Ridge(), {"alpha": [150 if NEW else 1]}, cv=2).fit(moved, y)
+    return search.best_params_
+
+Ridge(**after_search()).fit(moved, y)
+"""
+
+
+def test_a_final_model_is_refitted_with_the_old_winner_where_luck_can_explain_the_new(tmp_path):
+    files = {"train.py": script(TUNED), "boostdrift.yaml": "compare: {max_models: 12}"}
+    report = compare(team(tmp_path, files), status=1)
+    assert report.reasons == {
+        "train.py/ElasticNet": "not-reproduced",
+        "train.py/LassoLars": "worse",
+    }
+    assert report.cases["train.py/Lasso"]["differences"] == {
+        "tuned settings": [{"alpha": 0.01}, {"alpha": 0.2}]
+    }
+
+
+EDITED = """
+from sklearn.linear_model import Lasso
+
+for alpha in (0.01, 0.3):
+    Lasso(alpha).fit(X[:400].round(4 + NEW), y[:400])
+Lasso(%s).fit(X, y)
+"""
+
+
+def test_a_setting_that_the_change_edits_is_no_luck(tmp_path):
+    change = {"RELEASE.md": "new", "train.py": script(EDITED % 0.3)}
+    report = compare(team(tmp_path, {"train.py": script(EDITED % 0.01)}, change), status=1)
+    assert report.reasons == {"train.py/Lasso-3": "worse"}
