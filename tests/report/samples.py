@@ -202,6 +202,7 @@ def blocked(reason):
             output=[OutputChange("output", "top: AA 12", "top: AA 12.0")],
             metrics=[MetricChange("metrics.json", "auc", 0.713, 0.589)],
         ),
+        "unexplained-output": command,
         "shared-file": command,
         "retrain": replace(unloadable, origin="written"),
     }.get(reason, moved)

@@ -59,7 +59,7 @@ class RecordedCase(PairedCase):
         self.old_choices: dict[str, Any] = {}
         # Whether it is one of a tuning loop's trials, and is not saved.
         self.is_trial = False
-        # This model as the command saved it and loaded it again.
+        # This model as the command saved it, loaded it again and gave it like rows.
         self.copies: list[RecordedCase] = []
 
     @cached_property

@@ -75,12 +75,11 @@ def observe_command(
     ]
     most_refitted = max(side.settings.compare.max_models for side in sides.both)
     seen = recorded.first_look(cases, most_refitted)
+    moved = [
+        x for x, y in zip(cases, seen, strict=True) if y.evidence.runs.closeness == "different"
+    ]
     # Once scores have moved, a tuning loop may finish more trials or fewer.
-    loops = {
-        case.new.fitted_as
-        for case, each in zip(cases, seen, strict=True)
-        if each.evidence.runs.closeness == "different" and not case.code_differs
-    }
+    loops = {case.new.fitted_as for case in moved if not case.code_differs}
 
     def counts(model: RecordedModel) -> bool:
         return model.saved or model.fitted_as not in loops
@@ -93,13 +92,13 @@ def observe_command(
     ]
     agree = all(each.evidence.runs.agree for each in seen)
     output, again = changed_output(old, new, None, runner if agree else None), None
-    excess = unexplained(old, new, cases) if output and not agree else []
+    excess = unexplained(old, new, moved) if output and not agree else []
     if output and agree:
         again = command_runs.once_more(command, sides.old)
         output = changed_output(old, new, None if again.error else again, runner)
     elif excess:
         again = command_runs.once_more(command, sides.old)
-        by_chance = [] if again.error else unexplained(old, again, cases)
+        by_chance = [] if again.error else unexplained(old, again, moved)
         excess = [sentence for sentence in excess if sentence not in by_chance]
     evidence = CommandEvidence(
         command.id,

@@ -15,21 +15,20 @@ ROUNDS = ("n_estimators", "num_boost_round", "iterations")
 MOST_COLUMNS = 10
 
 
-def unexplained(old: CommandRun, new: CommandRun, cases: list[RecordedCase]) -> list[str]:
+def unexplained(old: CommandRun, new: CommandRun, moved: list[RecordedCase]) -> list[str]:
     """A sentence for each file, and for the printed output, that the models do not explain."""
     moves = [
         max(move_in_training(*case.models), move_in_use(case), _move_in_rounds(case))
-        for case in cases
+        for case in moved
     ]
-    predictions = (case.old.predictions for case in cases if case.old.predictions is not None)
-    moved = Moved(
-        # A model with other training rows has no move that can be measured, and goes to review.
+    predictions = (x.predictions for x in old.recording.models if x.predictions is not None)
+    models = Moved(
         share=max(moves, default=0),
         spread=max((float(x.std()) for x in predictions), default=0),
         lengths=frozenset(x for model in old.recording.models for x in _lengths(model)),
         predicted=(list(_predicted(old)), list(_predicted(new))),
     )
-    return list(unexplained_changes(old.output, new.output, moved))
+    return list(unexplained_changes(old.output, new.output, models))
 
 
 def _move_in_rounds(case: RecordedCase) -> float:

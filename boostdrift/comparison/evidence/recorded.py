@@ -40,7 +40,7 @@ def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observatio
     # The command may read back a model that it has just fitted and saved.
     originals = {x: savers.get(x.new.loaded_from) for x in moved if x.new.loaded_from}
     for loaded, original in originals.items():
-        if original:
+        if original and not _loading_doubts(loaded, original.models):
             original.copies.append(loaded)
     stand_ins = choose_stand_ins([case for case in moved if seen[case].is_due], most_refitted)
     for case in cases:
