@@ -73,7 +73,7 @@ def describe_saved(job: dict[str, Any], files: dict[str, Path]) -> str:
     """The values in the file `saved`, and the classes and predictions of its models, as text."""
     top = os.getcwd()
     file = _SavedFile(job, files)
-    lines = list(value_lines(file.content, top))
+    lines = value_lines(file.content, top)
     for place, model in saved.models_in(file.content):
         facts = {"classes_": getattr(model, "classes_", None)}
         # `predict_saved` reports a model that cannot predict.

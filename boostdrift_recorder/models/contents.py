@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import enum
-import numbers
+import math
 import os
 import sys
 from typing import Any, Iterator
@@ -30,30 +30,44 @@ PRINTABLE = ("datetime", "decimal", "fractions", "pathlib", "uuid")
 PLAIN_BASES = ("builtins", "abc", "typing", "types", "argparse", "sklearn.base", "sklearn.utils")
 
 
-def value_lines(value: Any, top: str, place: str = "", depth: int = 0) -> Iterator[str]:
+def value_lines(value: Any, top: str, place: str = "") -> list[str]:
     """Such as "['threshold'] = 0.25". `top` is the folder in which the team's own modules lie.
 
     A library's objects are left out, since their attributes change from release to release.
     """
-    if (text := _scalar_text(value)) is not None:
-        yield f"{place or 'value'} = {text}"
-    elif depth <= DEEPEST:
-        for step, part in _parts(value, top):
-            yield from value_lines(part, top, place + step, depth + 1)
+    return [f"{name or 'value'} = {x}" for name, x in _scalars(value, top, place, DEEPEST)]
+
+
+def _scalars(value: Any, top: str, place: str, levels: int) -> Iterator[tuple[str, float | str]]:
+    if (scalar := _as_scalar(value)) is not None:
+        yield place, scalar
+        return
+    parts = _parts(value, top) if levels >= 0 else []
+    found = [x for step, part in parts for x in _scalars(part, top, place + step, levels - 1)]
+    if len(parts) <= MOST_ITEMS:
+        yield from found
+    else:
+        texts = [name + x if isinstance(x, str) else name for name, x in found]
+        figures = [x for _, x in found if not isinstance(x, str)]
+        yield f"{place} checksum of texts", checksum(texts)
+        yield f"{place} checksum of numbers", checksum(figures)
 
 
 def _parts(value: Any, top: str) -> list[tuple[str, Any]]:
-    if isinstance(value, (set, frozenset)):
-        value = sorted(value, key=lambda item: str(_scalar_text(item)))
     if is_frame(value):
         columns = [(f"[{name!r}]", as_array(pandas_numbers(x))) for name, x in named_columns(value)]
         return [*_labels(value), *columns]
-    is_array = package(value) in DATA_PACKAGES and length(value) is not None
-    if is_array or isinstance(value, (list, tuple, dict)):
-        if is_sparse(value) or len(value) > MOST_ITEMS or getattr(value, "size", 0) > MOST_ITEMS:
-            return [*_labels(value), (" checksum", checksum(_in_order(value)))]
-        return [*_labels(value), *parts_of(list(as_array(value)) if is_array else _by_key(value))]
-    if all(_is_plain_class(base, top) for base in type(value).__mro__):
+    if package(value) in DATA_PACKAGES and length(value) is not None:
+        if is_sparse(value) or math.prod(value.shape) > MOST_ITEMS:
+            return [*_labels(value), (" checksum", checksum(value))]
+        return [*_labels(value), *parts_of(list(as_array(value)))]
+    if isinstance(value, (set, frozenset)):
+        return list(parts_of(sorted(value, key=lambda item: str(item))))
+    if isinstance(value, dict):
+        return sorted(parts_of(value), key=lambda part: part[0])
+    if isinstance(value, (list, tuple)) or all(
+        _is_plain_class(x, top) for x in type(value).__mro__
+    ):
         return [(step, part) for step, part in parts_of(value) if not step.startswith("._")]
     return []
 
@@ -64,17 +78,8 @@ def _labels(value: Any) -> list[tuple[str, Any]]:
     return [(".index", value.index)] if has_index and value.index.dtype.kind not in "iu" else []
 
 
-def _by_key(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return value
-    return dict(sorted(value.items(), key=lambda item: str(item[0])))
-
-
-def _in_order(value: Any) -> Any:
-    return list(_by_key(value).items()) if isinstance(value, dict) else value
-
-
-def _scalar_text(value: Any) -> str | None:
+def _as_scalar(value: Any) -> float | str | None:
+    """A number, or the text of any other single value. None for a value that has parts."""
     if package(value) == "numpy" and getattr(value, "shape", None) == ():
         # In nanoseconds, a time would become a whole number.
         is_time = value.dtype.kind in "mM"
@@ -85,10 +90,10 @@ def _scalar_text(value: Any) -> str | None:
         return value.name
     if isinstance(value, str):
         return repr(str(value))
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    is_printable = isinstance(value, (numbers.Number, datetime.date, datetime.timedelta))
-    return str(value) if is_printable or package(value) in PRINTABLE else None
+    if isinstance(value, (int, float)):
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+    is_time = isinstance(value, (datetime.date, datetime.timedelta))
+    return str(value) if is_time or package(value) in PRINTABLE else None
 
 
 def _is_plain_class(cls: type, top: str) -> bool:

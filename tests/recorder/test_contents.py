@@ -62,6 +62,12 @@ def test_a_long_mapping_changes_with_its_keys_and_values_and_not_with_its_order(
     assert lines(codes) != lines({name.upper(): code for name, code in codes.items()})
 
 
+def test_a_long_list_leaves_out_the_objects_of_libraries_too():
+    first, second = ([{"model": Ridge(alpha), "fold": n} for n in range(300)] for alpha in (1, 2))
+    assert lines(first) == lines(second) != lines(second[::-1])
+    assert len(lines(first)) == 2
+
+
 def test_a_value_that_holds_itself_has_an_end():
     loop = {"n": 1}
     loop["again"] = loop
