@@ -26,7 +26,7 @@ ALL_COLUMNS = "all columns"
 
 
 def mixed(bits: Any) -> Any:
-    """The finaliser of SplitMix64, in place."""
+    """Scrambles the bits in place, by the last step of the generator SplitMix64."""
     import numpy as np
 
     bits += np.uint64(0x9E3779B97F4A7C15)

@@ -49,12 +49,8 @@ def _encode(value: Any) -> tuple[Any, ...]:
         array = np.asarray(value)
         if array.dtype == object:
             return "objects", array.shape, [_cell(cell) for cell in array.flat]
-        return (
-            "array",
-            array.shape,
-            array.dtype.descr if array.dtype.names else array.dtype.str,
-            (array.tobytes()),
-        )
+        dtype = array.dtype.descr if array.dtype.names else array.dtype.str
+        return "array", array.shape, dtype, array.tobytes()
     return "plain", _cell(value)
 
 

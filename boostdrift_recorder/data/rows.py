@@ -12,7 +12,7 @@ WEIGHTS = ("sample_weight", "weight")
 OFFSETS = ("base_margin", "init_score", "baseline")
 QUERY_IDS = ("qid", "group_id")
 QUERY_SIZES = "group"
-# These are as long as the table only by chance. So is any argument about validation sets.
+# These have no entry for each row, even if they happen to be as long as the table.
 NOT_PER_ROW = {
     "cat_features", "text_features", "embedding_features", "categorical_feature", "feature_name",
     "feature_names", "feature_types", "feature_weights", "callbacks", "classes", "coef_init",
@@ -65,7 +65,8 @@ def take_arguments(arguments: Arguments, table_name: str, rows: Any) -> Argument
     taken = dict(arguments)
     for name, value in arguments.items():
         role = bare(name)
-        if value is None or role in NOT_PER_ROW or "eval_" in role or role.endswith("_val"):
+        is_for_validation = "eval_" in role or role.endswith("_val")
+        if value is None or role in NOT_PER_ROW or is_for_validation:
             continue
         if role == QUERY_SIZES and queries is not None:
             taken[name] = np.diff(starts, append=len(rows))

@@ -36,10 +36,10 @@ class Store:
         """`substitute` may give what `__reduce__` would, for an object that cannot be pickled."""
         self.folder, self.budget, self.substitute = folder, budget, substitute
         # It grows by a byte for each OWN_FILE_BYTES stored, so all processes share one count.
-        self._ledger = os.path.join(folder, "used")
+        self._usage_file = os.path.join(folder, "used")
 
     def has_room(self, size: int = 0) -> bool:
-        used = os.path.getsize(self._ledger) if os.path.exists(self._ledger) else 0
+        used = os.path.getsize(self._usage_file) if os.path.exists(self._usage_file) else 0
         return used * OWN_FILE_BYTES + size <= self.budget
 
     def put(self, content: bytes, suffix: str) -> str:
@@ -123,8 +123,8 @@ class Store:
         return os.path.join(self.folder, f"{os.getpid()}-{os.urandom(8).hex()}.part")
 
     def _publish(self, temporary: str, name: str) -> None:
-        with open(self._ledger, "ab") as ledger:
-            ledger.write(b"." * (os.path.getsize(temporary) // OWN_FILE_BYTES))
+        with open(self._usage_file, "ab") as usage:
+            usage.write(b"." * (os.path.getsize(temporary) // OWN_FILE_BYTES))
         os.replace(temporary, os.path.join(self.folder, name))
 
 

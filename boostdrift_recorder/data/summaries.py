@@ -38,8 +38,8 @@ def summarise(table: Any, for_pairing: bool) -> Summary:
     import numpy as np
 
     rows = length(table) or 0
-    one = np.uint64(1)
-    places = mixed(np.arange(rows, dtype=np.uint64)) | one
+    # Each row has a factor of its own. It is odd, so that no bit of a cell's hash is lost.
+    factors = mixed(np.arange(rows, dtype=np.uint64)) | np.uint64(1)
     whole = np.zeros(rows, np.uint64)
     columns: list[list[Any]] = []
     keys: list[tuple[int, str, Any]] = []
@@ -47,7 +47,7 @@ def summarise(table: Any, for_pairing: bool) -> Summary:
     seen: dict[str, int] = {}
     for names, type_name, block in column_blocks(table):
         gaps = (block == GAP).sum(axis=1).tolist()
-        ordered, unordered = (block @ places).tolist(), block.sum(axis=1).tolist()
+        ordered, unordered = (block @ factors).tolist(), block.sum(axis=1).tolist()
         for line, given in enumerate(names):
             seen[given] = seen.get(given, 0) + 1
             name = given if seen[given] == 1 else f"{given} ({seen[given]})"

@@ -56,7 +56,7 @@ def take(table: Any, rows: Any) -> Any:
     return table[rows]
 
 
-def crossed(table: Any) -> Any:
+def recombined(table: Any) -> Any:
     """New rows, each of which has every second column from another row."""
     import numpy as np
 

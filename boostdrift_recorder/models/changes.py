@@ -50,7 +50,7 @@ def use_winner(call: Call, winner: Arguments) -> None:
     if search is call.subject:
         call.subject = estimator
     else:
-        holder = parts[[part is search for part in parts].index(True) - 1]
+        holder = next(outer for outer, inner in zip(parts, parts[1:]) if inner is search)
         if is_pipeline(holder):
             holder.steps = [*holder.steps[:-1], (holder.steps[-1][0], estimator)]
         else:
@@ -91,7 +91,7 @@ def override(call: Call, settings: Arguments) -> None:
         _set(final, {bare(name): settings.pop(name) for name in own})
     if settings:
         current = outermost.get_params()
-        outermost.set_params(**{n: _like(current.get(n), v) for n, v in settings.items()})
+        outermost.set_params(**{n: _with_type_of(current.get(n), v) for n, v in settings.items()})
 
 
 def prepare(call: Call, replicate: int) -> None:
@@ -162,7 +162,7 @@ def _renamed(library_name: str, params: Arguments, settings: Arguments) -> Argum
             table = {"catboost": CATBOOST_ALIASES, "xgboost": XGBOOST_ALIASES}.get(library_name, ())
             aliases = next((names for names in table if name in names), ())
         for used in [alias for alias in aliases if params.get(alias) is not None] or [name]:
-            renamed[used] = _like(params.get(used), value)
+            renamed[used] = _with_type_of(params.get(used), value)
     return renamed
 
 
@@ -182,7 +182,7 @@ def _from_plain(value: Any) -> Any:
     return float(value) if isinstance(value, str) and value in ("nan", "inf", "-inf") else value
 
 
-def _like(current: Any, value: Any) -> Any:
+def _with_type_of(current: Any, value: Any) -> Any:
     """JSON has no tuples, and only text for keys."""
     if repr(plain(current)) == repr(value):
         return current

@@ -134,6 +134,8 @@ def _class_count(booster: Any) -> int:
 
 
 def _values(model: Any, features: Features) -> Any:
+    import numpy as np
+
     table, offset = features.table, find(features.options, *OFFSETS)
     name = library(model)
     if name == "catboost":
@@ -144,9 +146,7 @@ def _values(model: Any, features: Features) -> Any:
         return model.predict(_dmatrix(features))
     if offset is not None and library(final_model(model)) == "lightgbm":
         raw = _lightgbm_margins(model, features)
-        return (
-            import_module("numpy").exp(raw) if objective(final_model(model)) in LOG_LINKS else raw
-        )
+        return np.exp(raw) if objective(final_model(model)) in LOG_LINKS else raw
     kind = estimator_type(model)
     if kind == "outlier_detector" and hasattr(model, "decision_function"):
         return model.decision_function(table)

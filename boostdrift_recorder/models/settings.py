@@ -14,6 +14,7 @@ from boostdrift_recorder.data.tables import package
 from boostdrift_recorder.models.structure import (
     booster_of,
     chain,
+    final_model,
     is_search,
     library,
     own_params,
@@ -95,7 +96,7 @@ def library_settings(model: Any) -> dict[str, Any]:
 
 
 def best_iteration(model: Any) -> int | None:
-    final = chain(model)[-1][1]
+    final = final_model(model)
     if library(final) == "catboost":
         best = final.get_best_iteration()
     elif library(final) == "xgboost":

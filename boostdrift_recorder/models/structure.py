@@ -7,6 +7,7 @@ from typing import Any, Iterator
 from boostdrift_recorder.data.tables import derives_from
 
 BOOSTING_LIBRARIES = ("xgboost", "lightgbm", "catboost")
+MODEL_PACKAGES = ("sklearn", *BOOSTING_LIBRARIES)
 UNSUPERVISED_KINDS = ("clusterer", "density_estimator", "DensityEstimator")
 
 

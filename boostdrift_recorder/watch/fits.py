@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from boostdrift_recorder.data.rows import Arguments, take_arguments
-from boostdrift_recorder.data.tables import SAMPLE_ROWS, crossed, is_frame, length, spread, take
+from boostdrift_recorder.data.tables import SAMPLE_ROWS, is_frame, length, recombined, spread, take
 from boostdrift_recorder.models import changes, settings, structure
 from boostdrift_recorder.models.calls import Call
 from boostdrift_recorder.models.columns import source_columns
@@ -18,8 +18,13 @@ from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import models, seeds, snapshots, uses
 from boostdrift_recorder.watch.matrices import why_not_stored
 from boostdrift_recorder.watch.session import context, own_work, scope
-from boostdrift_recorder.watch.snapshots import TableNotes, built_matrices, store, unnoticed
-from boostdrift_recorder.watch.wrapping import unseen
+from boostdrift_recorder.watch.snapshots import (
+    TableNotes,
+    built_matrices,
+    store,
+    without_side_effects,
+)
+from boostdrift_recorder.watch.wrapping import hidden_frame
 
 # More rows than the sample are predicted for a digest, if that takes at most this share of the fit.
 DIGEST_ROWS, DIGEST_SHARE = 100_000, 0.1
@@ -27,7 +32,7 @@ DIGEST_ROWS, DIGEST_SHARE = 100_000, 0.1
 BY_HEART_SHARE = 0.5
 
 
-@unseen
+@hidden_frame
 def fit_estimator(fit: Any, estimator: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
     if context.inside:
         return fit(*args, **kwargs)
@@ -46,7 +51,7 @@ def fit_estimator(fit: Any, estimator: Any, name: str, /, *args: Any, **kwargs: 
     return _record(call, fit, args, kwargs)
 
 
-@unseen
+@hidden_frame
 def train(function: Any, library: str, /, *args: Any, **kwargs: Any) -> Any:
     call = None
     if not context.inside:
@@ -57,7 +62,7 @@ def train(function: Any, library: str, /, *args: Any, **kwargs: Any) -> Any:
     return _record(call, function, args, kwargs)
 
 
-@unseen
+@hidden_frame
 def _record(call: Call, function: Any, args: tuple[Any, ...], kwargs: Arguments) -> Any:
     fit = None
     with own_work("storing a fit"):
@@ -67,7 +72,7 @@ def _record(call: Call, function: Any, args: tuple[Any, ...], kwargs: Arguments)
         result = function(*args, **kwargs)
     seconds = time.perf_counter() - started
     if fit is not None:
-        with own_work("describing a fitted model"), unnoticed():
+        with own_work("describing a fitted model"), without_side_effects():
             fit.finish(result if call.is_native else call.subject, seconds, running.warnings)
     return result
 
@@ -80,7 +85,7 @@ class _Fit:
         self.why_not: str | None = None
         self.notes: TableNotes | None = None
         self.values: dict[str, Any] = {}
-        with unnoticed():
+        with without_side_effects():
             snapshots.note_definitions()
             # Some releases of XGBoost fill in an estimator's settings as they fit it.
             self.params = settings.given_params(_chosen_params(call))
@@ -91,10 +96,8 @@ class _Fit:
     def _store(self, generators: dict[str, Any], table: Any) -> Any:
         """Returns the stored table, if it could be stored."""
         call, built = self.call, built_matrices.get(table)
-        if built is not None and built.matrix.library == "xgboost" and not built.why_not_stored:
-            # These two are properties, which the script may have set since.
-            given = {name: getattr(table, name) for name in ("feature_names", "feature_types")}
-            built.update({name: value for name, value in given.items() if value is not None})
+        if built is not None and not built.why_not_stored:
+            built.catch_up(table)
         if built is not None and built.why_not_stored:
             self.why_not = built.why_not_stored
             return None
@@ -161,7 +164,7 @@ class _Fit:
             fields["params"] = self.params
         arrays = {}
         if self.notes is not None:
-            target, fields["classes"] = models.coded(
+            target, fields["classes"] = models.encode_target(
                 self.values["target"], fields["classes"], fields["objective"]
             )
             arrays = {**self.values, "target": target}
@@ -198,7 +201,7 @@ class _Fit:
             return None
         # A pipeline may refuse values that never occur together.
         with suppress(Exception):
-            rows = Features(crossed(self.sample.table), self.sample.options)
+            rows = Features(recombined(self.sample.table), self.sample.options)
             return models.extra_predictions(model, rows, classes)
         return None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from boostdrift_recorder.watch import fits, matrices, uses
+from boostdrift_recorder.watch import fits, matrices, predicting, uses
 from boostdrift_recorder.watch.wrapping import watch_methods, wrap
 
 PREDICTING = (
@@ -15,7 +15,7 @@ HANDLERS = {
     "fit": fits.fit_estimator,
     **dict.fromkeys(("fit_transform", "fit_predict", "transform"), uses.transform),
     **dict.fromkeys(("partial_fit", "update"), uses.fit_in_steps),
-    **dict.fromkeys(PREDICTING, uses.predict),
+    **dict.fromkeys(PREDICTING, predicting.predict),
     "save_model": uses.save_model,
     "load_model": uses.load_model,
 }

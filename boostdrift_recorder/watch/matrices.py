@@ -14,8 +14,13 @@ from boostdrift_recorder.data.storage import OverBudget, Stored
 from boostdrift_recorder.data.tables import as_array, length
 from boostdrift_recorder.models.calls import parameter_names
 from boostdrift_recorder.watch.session import context, own_work, scope
-from boostdrift_recorder.watch.snapshots import TableNotes, built_matrices, store, unnoticed
-from boostdrift_recorder.watch.wrapping import calling_package, unseen, wrap
+from boostdrift_recorder.watch.snapshots import (
+    TableNotes,
+    built_matrices,
+    store,
+    without_side_effects,
+)
+from boostdrift_recorder.watch.wrapping import calling_package, hidden_frame, wrap
 
 # Each of these has a method "set_NAME", and an argument of the constructor by that name.
 SETTABLE = (
@@ -57,6 +62,17 @@ class Built:
                 self.given[name] = value.copy() if hasattr(value, "copy") else value
         self.matrix = replace(self.matrix, arguments={**self.matrix.arguments, **kept})
 
+    def catch_up(self, matrix: Any) -> None:
+        """Takes in what has changed without a call of any watched method."""
+        if self.matrix.library == "xgboost":
+            given = {name: getattr(matrix, name) for name in ("feature_names", "feature_types")}
+            self.update({name: value for name, value in given.items() if value is not None})
+        elif self.matrix.library == "lightgbm" and self.matrix.parent is None:
+            # A Dataset keeps the bins of the first fit that used it. Its categories are known.
+            kept = {k: v for k, v in matrix.get_params().items() if not k.startswith("cat")}
+            if kept:
+                self.update({"params": {**(self.given.get("params") or {}), **kept}})
+
 
 def why_not_stored(error: Exception) -> str:
     if isinstance(error, OverBudget):
@@ -69,10 +85,10 @@ def watch(library: str, cls: type) -> None:
     for name in (*(f"set_{name}" for name in SETTABLE), *FIELD_SETTERS, "set_info", "quantize"):
         wrap(cls, name, _change, library, name)
     for name in ("slice", "subset"):
-        wrap(cls, name, _cut)
+        wrap(cls, name, _take_rows)
 
 
-@unseen
+@hidden_frame
 def _construct(
     init: Any, library: str, name: str, matrix: Any, /, *args: Any, **kwargs: Any
 ) -> Any:
@@ -80,7 +96,7 @@ def _construct(
         return init(matrix, *args, **kwargs)
     with scope():
         init(matrix, *args, **kwargs)
-    with own_work(f"reading a {name}"), unnoticed():
+    with own_work(f"reading a {name}"), without_side_effects():
         arguments = _by_name(init, args, kwargs)
         if length(arguments.get("data")) is None or _holds_batches(arguments["data"]):
             arguments = _read_back(matrix, name, arguments)
@@ -95,7 +111,7 @@ def _construct(
     return None
 
 
-@unseen
+@hidden_frame
 def _change(method: Any, library: str, name: str, matrix: Any, /, *args: Any, **kwargs: Any) -> Any:
     built = built_matrices.get(matrix)
     result = method(matrix, *args, **kwargs)
@@ -117,14 +133,14 @@ def _change(method: Any, library: str, name: str, matrix: Any, /, *args: Any, **
     return result
 
 
-@unseen
-def _cut(method: Any, matrix: Any, /, *args: Any, **kwargs: Any) -> Any:
+@hidden_frame
+def _take_rows(method: Any, matrix: Any, /, *args: Any, **kwargs: Any) -> Any:
     parent = None if context.inside else built_matrices.get(matrix)
     if parent is None:
         return method(matrix, *args, **kwargs)
     with scope():
         part = method(matrix, *args, **kwargs)
-    with own_work("following a part of a matrix"), unnoticed():
+    with own_work("following a part of a matrix"), without_side_effects():
         rows = as_array(_by_name(method, args, kwargs)[parameter_names(method)[1]]).astype("int64")
         if parent.matrix.library == "lightgbm":
             rows.sort()

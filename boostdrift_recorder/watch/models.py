@@ -20,7 +20,7 @@ from boostdrift_recorder.watch.session import Registry, context, log
 from boostdrift_recorder.watch.snapshots import store
 
 KINDS = ("classifier", "regressor", "ranker")
-PACKAGES = ("numpy", "scipy", "pandas", "polars", "sklearn", *structure.BOOSTING_LIBRARIES)
+PACKAGES = ("numpy", "scipy", "pandas", "polars", *structure.MODEL_PACKAGES)
 
 
 def this_thread() -> tuple[int, int]:
@@ -37,7 +37,7 @@ class Origin:
 
 
 @dataclass
-class Known:
+class Recorded:
     """A model that is in the recording."""
 
     key: str
@@ -48,7 +48,7 @@ class Known:
     later_steps: frozenset[int] = frozenset()
 
 
-# For each model a `Known`, or an `Origin` until it first predicts.
+# For each model a `Recorded`, or an `Origin` until it first predicts.
 known = Registry()
 # By the width of an encoder's latest output, the columns that it read. An array has no names, so
 # a model that is fitted on one of that width is taken to be fitted on those columns.
@@ -56,7 +56,7 @@ encoded_from: dict[int, list[str] | None] = {}
 _numbers = itertools.count()
 
 
-def is_in_order(entry: Known | Origin) -> bool:
+def is_in_order(entry: Recorded | Origin) -> bool:
     """False where other threads or processes may use the model too, in an order left to chance."""
     process, thread = this_thread()
     is_main = thread == threading.main_thread().ident
@@ -99,8 +99,8 @@ def _package_folders() -> dict[str, str]:
     return {name: os.path.realpath(os.path.dirname(x)) for name, x in files.items() if x}
 
 
-def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Known:
-    entry = Known(f"{os.getpid()}-{session.process_started}-{next(_numbers)}", fields["why_not"])
+def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Recorded:
+    entry = Recorded(f"{os.getpid()}-{session.process_started}-{next(_numbers)}", fields["why_not"])
     files = {name: store.put_array(array) for name, array in arrays.items() if array is not None}
     log("model", key=entry.key, arrays=files, **fields)
     # The script may go on with a search's winner, a pipeline's last step or the booster alone.
@@ -114,7 +114,7 @@ def add(model: Any, fields: dict[str, Any], arrays: dict[str, Any]) -> Known:
     return entry
 
 
-def coded(target: Any, classes: list[Any] | None, objective: str | None) -> tuple[Any, Any]:
+def encode_target(target: Any, classes: list[Any] | None, objective: str | None) -> tuple[Any, Any]:
     """The target as class codes, as floats or as None, and the classes if they still apply."""
     import numpy as np
 
@@ -147,9 +147,9 @@ def coded(target: Any, classes: list[Any] | None, objective: str | None) -> tupl
 
 
 def has_own_code(model: Any) -> bool:
-    libraries = ("sklearn", *structure.BOOSTING_LIBRARIES)
     return any(
-        package(part) not in libraries or type(part).__name__ == "FunctionTransformer"
+        package(part) not in structure.MODEL_PACKAGES
+        or type(part).__name__ == "FunctionTransformer"
         for part in structure.estimators_in(model)
     )
 
@@ -159,10 +159,12 @@ def extra_predictions(model: Any, features: Features, classes: list[Any] | None)
     import numpy as np
 
     rows = take(features.table, np.arange(length(features.table) or 0))
-    return predictions.predict(_stand_in(model), Features(rows, features.options), classes)
+    return predictions.predict(
+        _copy_to_predict_with(model), Features(rows, features.options), classes
+    )
 
 
-def _stand_in(model: Any) -> Any:
+def _copy_to_predict_with(model: Any) -> Any:
     final = structure.final_model(model)
     # Trees take the most memory, and predicting leaves them as they are.
     shared = {id(final): final}

@@ -10,7 +10,7 @@ from typing import Any
 
 from boostdrift_recorder.watch import seeds, session
 from boostdrift_recorder.watch.session import Scope, context
-from boostdrift_recorder.watch.wrapping import unseen, wrap
+from boostdrift_recorder.watch.wrapping import hidden_frame, wrap
 
 
 def follow_threads_and_forks() -> None:
@@ -22,7 +22,7 @@ def follow_joblib(module: Any) -> None:
     wrap(module.Parallel, "__call__", _run_loop)
 
 
-@unseen
+@hidden_frame
 def _start_thread(start: Any, thread: Any) -> Any:
     with suppress(Exception):
         session.inherited.set(thread, (context.scope, [] if context.inside else session.callers()))
@@ -41,7 +41,7 @@ class _Loop:
         self.seed = seeds.next_loop_seed() if is_parallel and not context.inside_ours else 0
 
 
-@unseen
+@hidden_frame
 def _run_loop(call: Any, parallel: Any, iterable: Any) -> Any:
     # The workers of another backend may be on other machines, without the recorder.
     backend = type(getattr(parallel, "_backend", None)).__module__
@@ -60,7 +60,7 @@ class _Task:
     def __init__(self, function: Any, loop: _Loop, place: int) -> None:
         self.function, self.loop, self.place = function, loop, place
 
-    @unseen
+    @hidden_frame
     def _run_task(self, /, *args: Any, **kwargs: Any) -> Any:
         loop = self.loop
         before = dict(vars(context))

@@ -12,6 +12,7 @@ from boostdrift_recorder.watch.session import SETTINGS
 from boostdrift_recorder.watch.wrapping import wrap
 
 GENERATORS = ("random", "numpy.random")
+PROGRAM = os.path.basename((getattr(sys, "argv", None) or [""])[0])
 
 
 class _Process:
@@ -28,8 +29,8 @@ def derived(*parts: Any) -> int:
 def process_seed() -> int:
     """It follows from the program, and from how many times that was started before."""
     if _Process.seed is None:
-        # Paths and numbers that name temporary things would differ between the sides.
-        program = derived(os.path.basename(_PROGRAM))
+        # The program's folder and its arguments may name temporary files, and so are left out.
+        program = derived(PROGRAM)
         for count in itertools.count():
             try:
                 open(os.path.join(SETTINGS["folder"], "seeds", f"{program}-{count}"), "x").close()
@@ -65,7 +66,7 @@ def follow_forks() -> None:
         _Process.forks += 1
 
     def branch() -> None:
-        # NumPy lets a forked child go on with its parent's stream, and so it stays.
+        # NumPy's generator is not seeded again, since a forked child always goes on with it.
         _Process.seed, _Process.forks = derived(_Process.seed, _Process.forks), 0
 
     os.register_at_fork(before=count, after_in_child=branch)
@@ -99,6 +100,3 @@ def digest(states: dict[str, Any]) -> str:
 def restore(states: dict[str, Any]) -> None:
     sys.modules["random"].setstate(states["random"])
     sys.modules["numpy.random"].set_state(states["numpy.random"])
-
-
-_PROGRAM = (getattr(sys, "argv", None) or [""])[0]

@@ -46,7 +46,7 @@ from boostdrift_recorder.watch.session import (
     within,
 )
 
-# Rows for saved models are cut to this many cells.
+# The rows that are kept to try saved models on are cut to this many cells.
 PORTABLE_CELLS = 200_000
 # A definition that drags more data along than this is a step of the script, not a part of a model.
 DEFINITION_BYTES = 1 << 20
@@ -79,9 +79,9 @@ class TableNotes:
     @classmethod
     def of(cls, table: Any, stored: Stored | None) -> TableNotes:
         # Equal pickles are equal tables, so a loop over one table describes it once.
-        content = stored and hash(stored.content)
+        content = None if stored is None else hash(stored.content)
         inputs = _inputs_by_content.get(content) or describe_inputs(table, store.has_room())
-        if content:
+        if content is not None:
             _inputs_by_content[content] = inputs
         found = {
             name: {"levels": levels, "places": store.put_array(places)}
@@ -165,13 +165,14 @@ def note_definitions() -> None:
             with suppress(Exception):
                 stored = store.keep(value, own_file=True, most_bytes=DEFINITION_BYTES)
                 found[name] = [stored.content, *sorted(stored.files)]
+    # The first call is always written down, since it also says how to import the project's code.
     if found or not _noted_definitions:
         _noted_definitions[""] = 0
         log("definitions", process=process_state(), definitions=found)
 
 
 @contextmanager
-def unnoticed() -> Iterator[None]:
+def without_side_effects() -> Iterator[None]:
     """Extra work in here draws no random numbers, prints nothing and uses up no warning."""
     with ExitStack() as stack:
         # These belong to the whole process, so only one thread may swap them or put them back.

@@ -12,7 +12,7 @@ from typing import Any, Callable
 
 from boostdrift_recorder.watch import files, parallel, seeds, session
 from boostdrift_recorder.watch.session import SETTINGS, context, describe, log, own_work
-from boostdrift_recorder.watch.wrapping import AfterImport, unseen, wrap
+from boostdrift_recorder.watch.wrapping import AfterImport, hidden_frame, wrap
 
 LIBRARY_MODULES = (
     "sklearn.base", "xgboost.core", "xgboost.training", "lightgbm.basic", "lightgbm.engine",
@@ -87,7 +87,7 @@ def _audit(
 
 
 def _watch_cells(module: Any) -> None:
-    @unseen
+    @hidden_frame
     def show(original: Any, shell: Any, *args: Any, **kwargs: Any) -> Any:
         with own_work("noting a cell's error"):
             kind, error, trace = sys.exc_info()
@@ -98,7 +98,7 @@ def _watch_cells(module: Any) -> None:
     wrap(module.InteractiveShell, "showtraceback", show)
 
 
-@unseen
+@hidden_frame
 def _show_warning(show: Any, message: Any) -> None:
     scope = context.scope if context.inside else None
     if scope is not None and len(scope.warnings) < MOST_WARNINGS:

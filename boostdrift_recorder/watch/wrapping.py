@@ -1,4 +1,4 @@
-"""Ways to come between the command and a library without the command noticing."""
+"""Wraps a library's functions and methods, with no change that the command could notice."""
 
 from __future__ import annotations
 
@@ -13,26 +13,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # A handler is given the wrapped function and the arguments, and makes the call.
 Handler = Callable[..., Any]
 # When `warnings.warn` counts stack levels, it skips files whose names hold the last two words.
-UNSEEN_FILE = "<boostdrift importlib _bootstrap>"
+HIDDEN_FILE = "<boostdrift importlib _bootstrap>"
 
 
-def unseen(function: Function) -> Function:
+def hidden_frame(function: Function) -> Function:
     """Keeps warnings from being blamed on this function in place of its caller."""
-    function.__code__ = function.__code__.replace(co_filename=UNSEEN_FILE)
+    function.__code__ = function.__code__.replace(co_filename=HIDDEN_FILE)
     return function
 
 
 def calling_package() -> str:
     """For a handler, the package whose code called the function that it wraps."""
     frame = sys._getframe(1)
-    while frame.f_code.co_filename == UNSEEN_FILE and frame.f_back is not None:
+    while frame.f_code.co_filename == HIDDEN_FILE and frame.f_back is not None:
         frame = frame.f_back
     return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def wrapped(function: Any, handler: Handler, *leading: Any) -> Any:
     @functools.wraps(function)
-    @unseen
+    @hidden_frame
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         return handler(function, *leading, *args, **kwargs)
 
@@ -56,7 +56,7 @@ def watch_methods(
     """
     watched = frozenset({*handlers, *observers})
 
-    @unseen
+    @hidden_frame
     def getattribute(self: Any, name: str) -> Any:
         found = super(cls, self).__getattribute__(name)
         if name not in watched or context.inside or not callable(found):
@@ -74,7 +74,7 @@ def watch_methods(
     cls.__getattribute__ = getattribute
 
 
-@unseen
+@hidden_frame
 def _bound(
     function: Any, handler: Handler, name: str, instance: Any, /, *args: Any, **kwargs: Any
 ) -> Any:
@@ -115,7 +115,7 @@ class _Loader:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.loader, name)
 
-    @unseen
+    @hidden_frame
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self.loader
         self.loader.exec_module(module)

@@ -136,6 +136,12 @@ def values_lightgbm_part():
     lgb.train({**LGB, "learning_rate": 1}, whole.subset(list(range(300))), 8)
 
 
+def values_lightgbm_reused():
+    data = lgb.Dataset(X, y)
+    lgb.cv({**LGB, "max_bin": 7}, data, 1, stratified=False)
+    lgb.train(LGB, data, 8)
+
+
 def values_catboost():
     cb.CatBoostRegressor(**CAT, learning_rate=0.5).fit(cb.Pool(X, y, weight=w))
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold
 from boostdrift_recorder.data.hashes import row_hashes
 from boostdrift_recorder.data.matrices import Matrix
 from boostdrift_recorder.data.rows import take_arguments
-from boostdrift_recorder.data.tables import crossed, length
+from boostdrift_recorder.data.tables import length, recombined
 from boostdrift_recorder.models.calls import Call
 from boostdrift_recorder.models.changes import prepare
 from boostdrift_recorder.models.slicing import keep_rows
@@ -108,10 +108,10 @@ def test_every_seed_is_shifted_and_every_fit_has_one_thread():
         lambda x: scipy.sparse.csr_matrix(x.to_numpy()),
     ],
 )
-def test_crossed_rows_are_new_and_leave_the_table_as_it_was(form):
+def test_recombined_rows_are_new_and_leave_the_table_as_it_was(form):
     frame = pd.DataFrame({"a": np.arange(9.0), "b": np.arange(9.0) + 1}, index=range(9, 0, -1))
     table = form(frame.copy())
-    rows = crossed(table)
+    rows = recombined(table)
     assert type(rows) is type(table) and length(rows) == 9
     assert np.array_equal(row_hashes(table), row_hashes(form(frame)))
     assert not np.array_equal(np.sort(row_hashes(rows)), np.sort(row_hashes(table)))

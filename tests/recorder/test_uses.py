@@ -37,6 +37,14 @@ continued = SGDRegressor().fit(X, y)
 for _ in range(2):
     continued.partial_fit(X, -y).predict(X)
 
+class Wordy(Ridge):
+    def predict(self, X, form=None):
+        values = super().predict(X)
+        return {"dict": {"values": values}, "pair": (values, 0.5), None: values}[form]
+wordy = Wordy().fit(X, y)
+for form in ("dict", "pair"):
+    wordy.predict(pd.concat([X, X, X + second, X]), form)
+
 params = {"verbose": -1, "num_threads": 1}
 folds = lgb.cv(params, lgb.Dataset(X, y), 2, nfold=2, stratified=False, return_cvbooster=True)
 folds["cvbooster"].predict(X)
@@ -63,6 +71,11 @@ def test_a_model_that_is_fitted_further_is_another_model(runs):
     fitted, continued = named(runs[0], "SGDRegressor")
     assert (fitted.why_not_refittable, fitted.calls) == (None, [])
     assert "partial_fit" in continued.why_not_refittable and len(continued.calls) == 2
+
+
+def test_all_of_an_answer_counts_whatever_its_form(runs):
+    first, second = (named(run, "Wordy")[0].calls for run in runs)
+    assert [x.digest != y.digest for x, y in zip(first, second, strict=True)] == [True, True]
 
 
 def test_the_folds_of_cv_are_models_once_they_predict(runs):

@@ -92,35 +92,35 @@ def _transfer(
         assert file.content
         return load_file("predict_saved", file.content, file.path, run, rows_from, runner, rows)
 
-    home, abroad = map_at_once(lambda run: load(run, {}), [saver, loader])
-    if not isinstance(home, Failure):
-        if not (home["predictions"] or home["unmatched"] or file.role == "deployed"):
+    on_saver, on_loader = map_at_once(lambda run: load(run, {}), [saver, loader])
+    if not isinstance(on_saver, Failure):
+        if not (on_saver["predictions"] or on_saver["unmatched"] or file.role == "deployed"):
             return None  # It holds data, and no model.
-        if isinstance(abroad, Failure) or abroad["rows"] != home["rows"]:
-            abroad = load(loader, home["rows"])
+        if isinstance(on_loader, Failure) or on_loader["rows"] != on_saver["rows"]:
+            on_loader = load(loader, on_saver["rows"])
         stays_in_use = is_forward and file.role != "written"
-        if stays_in_use and seen.prepares_rows_differently and _runs(home, abroad).agree:
+        if stays_in_use and seen.prepares_rows_differently and _runs(on_saver, on_loader).agree:
             # After the merge, it gets its rows as the new side prepares them.
-            abroad = load(loader, {}, new.recording)
-    loaded = [x for x in (home, abroad) if not isinstance(x, Failure)]
+            on_loader = load(loader, {}, new.recording)
+    loaded = [x for x in (on_saver, on_loader) if not isinstance(x, Failure)]
     form: SavedFormat = loaded[0]["format"] if loaded else "pickle"
-    runs = _runs(home, abroad)
-    if isinstance(home, Failure) and file.role == "written":
+    runs = _runs(on_saver, on_loader)
+    if isinstance(on_saver, Failure) and file.role == "written":
         # A file that has just been written cannot be stale, so this fault may hide another.
-        runs = Runs() if sides.library_changes or home.kind != "error" else runs
+        runs = Runs() if sides.library_changes or on_saver.kind != "error" else runs
     evidence = SavedEvidence(name, file.direction, form, file.role, runs)
-    return SavedObservation(evidence, message_of(abroad) or message_of(home), path)
+    return SavedObservation(evidence, message_of(on_loader) or message_of(on_saver), path)
 
 
-def _runs(home: Any, abroad: Any) -> Runs:
-    if isinstance(home, Failure) or isinstance(abroad, Failure):
-        return Runs(status_of(home), status_of(abroad))
-    before, after = home["predictions"], abroad["predictions"]
+def _runs(on_saver: Any, on_loader: Any) -> Runs:
+    if isinstance(on_saver, Failure) or isinstance(on_loader, Failure):
+        return Runs(status_of(on_saver), status_of(on_loader))
+    before, after = on_saver["predictions"], on_loader["predictions"]
     found = farthest(
         closeness(x, after[k]) if k in after else "different" for k, x in before.items()
     )
     # A model for which the command has no rows loads, but nothing shows what it predicts.
-    return Runs("ran", "ran", None if home["unmatched"] and found != "different" else found)
+    return Runs("ran", "ran", None if on_saver["unmatched"] and found != "different" else found)
 
 
 def _id(file: ModelFile, seen: CommandObservation, sides: Sides) -> str:
