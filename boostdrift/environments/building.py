@@ -1,7 +1,6 @@
 """Building the environment of a lock in the cache, and keeping it whole."""
 
 import json
-import os
 import shutil
 from collections import defaultdict
 from collections.abc import Sequence
@@ -28,7 +27,7 @@ from boostdrift.support.files import cache_folder, text_digest, write, write_jso
 from boostdrift.support.masking import mask_sources
 from boostdrift.support.progress import say
 
-PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = "bin/python"
 _checked: set[Path] = set()
 
 
@@ -147,9 +146,7 @@ def _digest(entry: Path) -> str:
 
 
 def _site(entry: Path) -> Path:
-    return next(
-        entry.glob("venv/Lib/site-packages" if os.name == "nt" else "venv/lib/*/site-packages")
-    )
+    return next(entry.glob("venv/lib/*/site-packages"))
 
 
 def _dependencies(lock: Lock) -> dict[str, list[str]]:

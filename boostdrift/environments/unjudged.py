@@ -20,10 +20,10 @@ PIN_FILES = (
     *LOCKS, *CONDA, "*requirements*.txt", "*requirements*.in", "*constraints*.txt",
     "requirements/*.txt", "requirements/*.in", "pylock.*.toml", "pyproject.toml", "setup.py",
     "setup.cfg", "Pipfile", "pdm.lock", "environment*.y*ml", "pixi.toml", ".python-version",
-    "runtime.txt",
+    "runtime.txt", "Dockerfile*",
 )  # fmt: skip
-# A line such as `pip install xgboost==3.3.0` in these is skipped or never run.
-SCRIPTS = ("Dockerfile*", "Makefile", "*.sh")
+# A line such as `pip install xgboost==3.3.0` in these is skipped when a check runs them.
+SCRIPTS = ("Makefile", "*.sh")
 FOR_TOOLS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|lint|docs?|ci)(?![a-z])")
 # Pin files include setup.py and Conda's, which no standard parser reads. This finds name==1.2,
 # name=1.2, name>=1.2, name = "^1.2", and a name that is followed by a `version` key.

@@ -134,30 +134,30 @@ class Tree:
     @classmethod
     def unpack(cls, path: Path, folder: Path) -> "Tree":
         with zipfile.ZipFile(path) as archive:
-            told = json.loads(archive.read("tree.json"))
-            for name in told["folders"]:
+            description = json.loads(archive.read("tree.json"))
+            for name in description["folders"]:
                 (folder / name).mkdir(parents=True, exist_ok=True)
-            for number, name in enumerate(told["names"]):
+            for number, name in enumerate(description["names"]):
                 with archive.open(str(number)) as reader, (folder / name).open("wb") as writer:
                     shutil.copyfileobj(reader, writer)
-                (folder / name).chmod(stat.S_IMODE(told["modes"][number]) | stat.S_IWUSR)
-        for name, target in told["links"].items():
+                (folder / name).chmod(stat.S_IMODE(description["modes"][number]) | stat.S_IWUSR)
+        for name, target in description["links"].items():
             remove(folder / name)
             (folder / name).symlink_to(target)
         tree = cls(
-            {name: folder / name for name in (*told["names"], *told["links"])},
+            {name: folder / name for name in (*description["names"], *description["links"])},
             folder,
-            project=told["project"],
-            tracked=frozenset(told["tracked"]),
-            commit=told["commit"],
-            ignored=frozenset(told["ignored"]),
-            links=told["links"],
-            folders=frozenset(told["folders"]),
-            absent=tuple(told["absent"]),
-            overrides=told["overrides"],
+            project=description["project"],
+            tracked=frozenset(description["tracked"]),
+            commit=description["commit"],
+            ignored=frozenset(description["ignored"]),
+            links=description["links"],
+            folders=frozenset(description["folders"]),
+            absent=tuple(description["absent"]),
+            overrides=description["overrides"],
         )
         # The times of large ignored files did not travel, so the digest cannot be computed again.
-        vars(tree)["digest"] = told["digest"]
+        vars(tree)["digest"] = description["digest"]
         return tree
 
     @cached_property

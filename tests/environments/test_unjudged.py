@@ -48,6 +48,7 @@ def test_a_bump_in_a_file_that_is_not_judged_is_refused(change, file, template):
     ("file", "before", "after", "listed"),
     [
         ("README.md", "base==1.0", "base==2.0", False),
+        ("Dockerfile", "FROM python:3.11", "FROM python:3.12", True),
         ("Makefile", "SEED=1", "SEED=2", False),
         ("requirements-dev.txt", "pytest==1.0", "pytest==2.0", True),
         ("requirements-train.txt", "other==1.0", "other==2.0", True),

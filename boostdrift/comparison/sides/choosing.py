@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from boostdrift.comparison.sides.files import revision_tree, workspace_tree
-from boostdrift.comparison.sides.pair import SHORT_COMMIT, Sides
+from boostdrift.comparison.sides.pair import Sides
 from boostdrift.comparison.sides.request import Request
 from boostdrift.comparison.sides.revisions import base_revision
 from boostdrift.comparison.sides.settings import OWN_FILE, PIPELINE_FILE, Settings, read_settings
@@ -17,7 +17,7 @@ from boostdrift.running import libraries
 from boostdrift.running.code import OLDEST_PYTHON, can_fit_on
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import PACKAGE
-from boostdrift.support.git import git_list
+from boostdrift.support.git import SHORT_COMMIT, git_list
 from boostdrift.support.listing import is_excluded
 from boostdrift.support.trees import Tree
 

@@ -77,16 +77,16 @@ def cache_of(project: Path) -> Path:
 
 
 def data_of_revision(
-    revision: Files, lent: Files, workspace: Tree
+    revision: Files, ignored: Files, workspace: Tree
 ) -> tuple[dict[str, Path], list[str]]:
     """The ignored files as the revision's pointers have them, and the data that is not here."""
-    files, absent = dict(lent), []
+    files, absent = dict(ignored), []
     old, new = pointers(revision), pointers(workspace.files)
-    committed, held = _group(revision, old), _group(workspace.files, old)
+    committed, in_workspace = _group(revision, old), _group(workspace.files, old)
     cache_in = functools.cache(lambda folder: cache_of(workspace.root / folder))
     for path, pointer in old.items():
         same = path in new and new[path].entry == pointer.entry
-        present = held[path]
+        present = in_workspace[path]
         # Data that was never fetched is lacking on both sides alike.
         if committed[path] or (same and not (present and pointer.md5)):
             continue

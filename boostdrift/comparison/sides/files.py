@@ -28,15 +28,15 @@ def workspace_tree(exclude: Sequence[str] = ()) -> Tree:
     top = Path(git("rev-parse", "--show-toplevel")) if in_git else here
     project = here.relative_to(top).as_posix()
     listing = _listing(top, top, project, exclude)
-    tracked, untracked = _known_to_git(top) if in_git else (set(), set(listing.files))
-    held = _at_or_below(listing.files, tracked)
+    known = _known_to_git(top) if in_git else (set(), set(listing.files))
+    tracked, untracked = (_at_or_below(listing.files, names) for names in known)
     return Tree(
         listing.files,
         top,
         project=project,
-        tracked=held,
+        tracked=tracked,
         commit=commit_of("HEAD") if in_git else None,
-        ignored=frozenset(listing.files) - held - _at_or_below(listing.files, untracked),
+        ignored=frozenset(listing.files) - tracked - untracked,
         links=listing.links,
         folders=frozenset(listing.folders),
         overrides=dvc.overrides(listing.files, top),
@@ -55,33 +55,35 @@ def revision_tree(revision: str, workspace: Tree, folder: Path) -> Tree:
     absent += _fill_in_lfs(files, workspace, stores)
     tracked = frozenset(files)
 
-    def has_room(path: str) -> bool:
+    def is_free(path: str) -> bool:
         return tracked.isdisjoint((*parents(path), path))
 
-    lent = {path: workspace.files[path] for path in workspace.ignored}
-    lent, lacking = dvc.data_of_revision(files, lent, workspace)
-    lent = {
+    ignored = {path: workspace.files[path] for path in workspace.ignored}
+    ignored, lacking = dvc.data_of_revision(files, ignored, workspace)
+    ignored = {
         path: source
-        for path, source in lent.items()
-        if has_room(path)
+        for path, source in ignored.items()
+        if is_free(path)
         and path not in listing.folders
         and not is_excluded(path, workspace.exclude, workspace.project)
     }
-    links = {x: to for x, to in workspace.links.items() if lent.get(x) == workspace.files[x]}
+    links = {x: to for x, to in workspace.links.items() if ignored.get(x) == workspace.files[x]}
     # Git holds no empty folders, and a script may expect one that the user made by hand.
-    by_hand = workspace.folders - {x for path in workspace.tracked for x in parents(path)}
-    by_hand -= {x for x in by_hand if x in lent or not {*lacking}.isdisjoint((*parents(x), x))}
+    made_by_user = workspace.folders - {x for path in workspace.tracked for x in parents(path)}
+    made_by_user -= {
+        x for x in made_by_user if x in ignored or not {*lacking}.isdisjoint((*parents(x), x))
+    }
     return Tree(
-        files | lent,
+        files | ignored,
         root,
         project=workspace.project,
         tracked=tracked,
         commit=commit,
-        ignored=frozenset(lent),
+        ignored=frozenset(ignored),
         links=listing.links | links,
-        folders=frozenset({*listing.folders, *filter(has_room, by_hand)}),
+        folders=frozenset({*listing.folders, *filter(is_free, made_by_user)}),
         absent=tuple(sorted([*absent, *lacking])),
-        overrides=dvc.overrides(files | lent, checkout),
+        overrides=dvc.overrides(files | ignored, checkout),
         exclude=workspace.exclude,
         history=workspace.history,
     )

@@ -10,6 +10,7 @@ from boostdrift.environments.building import dependencies
 from boostdrift.environments.locks import Lock
 from boostdrift.support import layout
 from boostdrift.support.files import PACKAGE
+from boostdrift.support.git import SHORT_COMMIT
 from boostdrift.support.listing import is_excluded
 from boostdrift.support.threads import map_at_once
 from boostdrift.support.trees import changed_files
@@ -22,7 +23,6 @@ NOT_CODE = (
 )  # fmt: skip
 # Where cases are declared, these are our own settings and what `dvc repro` writes.
 PIPELINE_FILES = ("/params.yaml", *(f"/{path}" for path in layout.OUTPUTS))
-SHORT_COMMIT = 12
 
 
 @dataclass(frozen=True)

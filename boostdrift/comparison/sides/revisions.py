@@ -5,7 +5,7 @@ import re
 
 from boostdrift.support.copying import CODE_SUFFIXES
 from boostdrift.support.errors import UserError
-from boostdrift.support.git import ask_git, commit_of, git, git_list
+from boostdrift.support.git import SHORT_COMMIT, ask_git, commit_of, git, git_list
 from boostdrift.support.lists import some
 
 # GitHub and GitLab name the branch that a pull request would be merged into.
@@ -29,16 +29,16 @@ def base_revision(given: str | None) -> str:
         raise UserError("the repository has no commit to compare with. Commit first.")
     base, on_own_branch = (known_commit(given), False) if given else _fork_point(head)
     edited, untracked = _uncommitted()
-    if base != head and _differences(base, head):
+    if base != head and _changed_between(base, head):
         # Uncommitted edits can undo what was committed.
-        if untracked or _differences(base):
+        if untracked or _differs_from_workspace(base):
             return base
-        raise _same_as_workspace(given or base[:12], [])
+        raise _same_as_workspace(given or base[:SHORT_COMMIT], [])
     if given or on_own_branch or _is_first_commit():
-        meant = bool(edited or _without_reports(untracked))
+        has_change = bool(edited or _without_reports(untracked))
     else:
-        meant = _outweighs_last_commit(edited, untracked)
-    if not meant:
+        has_change = _outweighs_last_commit(edited, untracked)
+    if not has_change:
         raise _same_as_workspace(given or "HEAD", [*edited, *untracked])
     return base
 
@@ -107,12 +107,13 @@ def _uncommitted() -> tuple[list[str], list[str]]:
     return [entry[3:] for entry in entries if not entry.startswith("??")], untracked
 
 
-def _differences(*commits: str) -> list[str]:
-    """Between two commits, or between one and the tracked files."""
-    if len(commits) == 2:
-        return git_list("diff-tree", "-r", "-z", "--name-only", *commits)
+def _changed_between(first: str, second: str) -> list[str]:
+    return git_list("diff-tree", "-r", "-z", "--name-only", first, second)
+
+
+def _differs_from_workspace(commit: str) -> bool:
     # `git diff` would rewrite the index. Under --numstat, a file that was only touched is left out.
-    return git_list("diff-index", "-z", "--numstat", *commits, "--")
+    return bool(git_list("diff-index", "-z", "--numstat", commit, "--"))
 
 
 def _outweighs_last_commit(edited: list[str], untracked: list[str]) -> bool:
@@ -123,7 +124,7 @@ def _outweighs_last_commit(edited: list[str], untracked: list[str]) -> bool:
         return True
     if not commit_of("HEAD^"):
         return False
-    if committed := set(filter(PINS.search, _differences("HEAD^", "HEAD"))):
+    if committed := set(filter(PINS.search, _changed_between("HEAD^", "HEAD"))):
         return bool(committed & pins)
     return any(x.endswith(INPUTS) for x in edited) or any(map(PINS.search, untracked))
 

@@ -67,7 +67,9 @@ def _project(file: Path, python: Python) -> tuple[Declared, list[Dependency], di
     package, settings = poetry.package, poetry.local_config
     groups = [package.dependency_group(name) for name in sorted(package.dependency_group_names())]
     wanted = [x for group in groups for x in group.dependencies_for_locking]
-    wanted = [x for x in wanted if not x.is_optional() and x.marker.validate(_marks(python))]
+    wanted = [
+        x for x in wanted if not x.is_optional() and x.marker.validate(_marker_values(python))
+    ]
     sources, primary = {}, []
     for source in settings.get("source", ()):
         url = with_login(source.get("url", ""), "POETRY_HTTP_BASIC", source["name"])
@@ -126,7 +128,7 @@ def _applies(entry: Table, python: Python) -> bool:
     everywhere = isinstance(markers, dict) and len(markers) < len(entry.get("groups", ()))
     pythons = parse_constraint(entry.get("python-versions", "*"))
     return pythons.allows(Version.parse(python.version)) and (
-        everywhere or any(parse_marker(x).validate(_marks(python)) for x in by_group)
+        everywhere or any(parse_marker(x).validate(_marker_values(python)) for x in by_group)
     )
 
 
@@ -151,11 +153,11 @@ def _needs(entry: Table, extras: frozenset[Any], folder: Path, python: Python) -
         need
         for need in needs
         if (not need.is_optional() or need.name in switched_on)
-        and any(need.marker.validate(_marks(python, extra)) for extra in ("", *extras))
+        and any(need.marker.validate(_marker_values(python, extra)) for extra in ("", *extras))
     ]
 
 
-def _marks(python: Python, extra: str = "") -> Table:
+def _marker_values(python: Python, extra: str = "") -> Table:
     return {**default_environment(), **python.markers, "extra": extra}
 
 

@@ -28,10 +28,10 @@ def of_document(document: Table, folder: Path, python: Python) -> Declared:
     indexes, named = pyproject.uv_indexes(folder)
     logins = {without_login(url): url for url in (*indexes.urls, *named.values())}
     groups = frozenset(document.get("default-groups", ()))
-    marks: Table = {**python.markers, "extras": frozenset(), "dependency_groups": groups}
+    values: Table = {**python.markers, "extras": frozenset(), "dependency_groups": groups}
     declared = Declared(complete=True, indexes=indexes)
     for package in document.get("packages", ()):
-        if "marker" in package and not Marker(package["marker"]).evaluate(marks):
+        if "marker" in package and not Marker(package["marker"]).evaluate(values):
             continue
         if "directory" in package:
             path = (folder / package["directory"]["path"]).resolve()
