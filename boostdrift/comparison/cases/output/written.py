@@ -27,7 +27,7 @@ from boostdrift.support.copying import MODEL_SUFFIXES
 # judged by their predictions.
 NO_RESULTS = (*MODEL_SUFFIXES, ".svg", ".html", ".pdf", ".eps", ".ps", ".lock", ".dvc", ".js")
 TOOL_FOLDERS = re.compile(
-    r"(^|/)(catboost_info|mlruns|mlartifacts|wandb|dvc_plots|[^/]+\.egg-info|\.[^/]+)/"
+    r"(^|/)(catboost_info|joblib|mlruns|mlartifacts|wandb|dvc_plots|[^/]+\.egg-info|\.[^/]+)/"
 )
 MODEL_TEXT = re.compile(rb'\s*(tree\r?\nversion=|\{\s*"(learner|ctr_data|features_info)"\s*:)')
 SNIFFED_BYTES = 8192
