@@ -3,7 +3,7 @@
 from boostdrift.models.predictor import save_model
 from boostdrift.pipeline.plans import Plan
 from boostdrift.pipeline.stages import SHARED_STAGE, Stages, group_of
-from boostdrift.pipeline.training import carry_out
+from boostdrift.pipeline.training import run_plan
 from boostdrift.running.runner import Runner
 from boostdrift.settings.project import Project
 from boostdrift.support import archive, layout
@@ -13,7 +13,7 @@ from boostdrift.support.files import write
 def main(stage: str = SHARED_STAGE) -> None:
     plan: Plan = archive.load(layout.plan(stage))
     with Runner(Project().params.run) as runner:
-        trained = carry_out(plan, runner, "Fitting")
+        trained = run_plan(plan, runner, "Fitting")
     for group in Stages.read().groups(stage):
         ids = [x for x in trained.models if group_of(plan.cases[x][0].recipe) == group]
         # The index is written even if it is empty, since DVC warns of an empty folder.

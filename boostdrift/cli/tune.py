@@ -9,7 +9,7 @@ from boostdrift.pipeline.checking import check_settings
 from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.pipeline.plans import plan_cases
 from boostdrift.pipeline.results import Result
-from boostdrift.pipeline.training import carry_out
+from boostdrift.pipeline.training import run_plan
 from boostdrift.report.metrics import rounded
 from boostdrift.running.runner import Runner
 from boostdrift.settings.cases import Case
@@ -26,11 +26,11 @@ def run_requested(only: list[str]) -> None:
     if not ids:
         raise UserError("no case with `when: tune` in params.yaml is selected.")
     with TemporaryDirectory() as folder, Runner(project.params.run, cache=True) as runner:
-        factory = JobFactory.apart(project, Path(folder))
+        factory = JobFactory.with_own_tables(project, Path(folder))
         check_settings(factory, ids)
         for case_id in ids:
             plan = plan_cases(factory, [case_id], [])
-            result = carry_out(plan, runner, case_id).results.cases[case_id][0]
+            result = run_plan(plan, runner, case_id).results.cases[case_id][0]
             _report(case_id, factory.case(case_id), result)
 
 

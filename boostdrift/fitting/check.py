@@ -6,7 +6,7 @@ from typing import Any
 
 from boostdrift.data.table import EVERY_ROW, Table
 from boostdrift.fitting.fit import Context, prepare
-from boostdrift.fitting.messages import CheckJob, Objection
+from boostdrift.fitting.messages import CheckJob, Refusal
 from boostdrift.fitting.training import Training
 from boostdrift.models.adapter import Params
 from boostdrift.settings.cases import Recipe
@@ -14,10 +14,10 @@ from boostdrift.support.errors import nearest
 from boostdrift.worker.failures import last_line
 
 
-def run_check(job: CheckJob, table: Table, _context: Context) -> Objection | None:
+def check_recipe(job: CheckJob, table: Table, _context: Context) -> Refusal | None:
     training = prepare(job.recipe, table, job.rows, threads=1)[0]
-    objections = (_object(training, params) for params in _variants(job.recipe))
-    return next(filter(None, objections), None)
+    refusals = (_refusal(training, params) for params in _variants(job.recipe))
+    return next(filter(None, refusals), None)
 
 
 def _variants(recipe: Recipe) -> Iterator[Params]:
@@ -28,31 +28,30 @@ def _variants(recipe: Recipe) -> Iterator[Params]:
         yield recipe.params | {name: each[turn % len(each)] for name, each in values.items()}
 
 
-def _object(training: Training, params: Params) -> Objection | None:
+def _refusal(training: Training, params: Params) -> Refusal | None:
     adapter, rows = training.adapter, training.rows(EVERY_ROW)
     kept, suspect, error = dict(params), None, None
-    # Settings are dropped until the library is content; the last one dropped is at fault.
+    # Settings are dropped until the library accepts the rest; the last one dropped is at fault.
     while True:
         try:
-            rehearsed = training.for_library(kept)
-            estimator = adapter.rehearse(training.task, rehearsed, rows)
+            estimator = adapter.dry_run(training.task, training.for_library(kept), rows)
             break
         except Exception as raised:
             error = raised
             if not kept:
-                return Objection(None, last_line(error))
+                return Refusal(None, last_line(error))
             suspect = next(iter(kept))
             del kept[suspect]
     unknown = adapter.unknown_settings(estimator, params)
     if unknown and (suspect is None or suspect in unknown):
         name = suspect or unknown[0]
         hint = nearest(name, adapter.setting_names(estimator))
-        return Objection(name, f"{training.recipe.model} has no use for this setting. {hint}")
+        return Refusal(name, f"{training.recipe.model} has no use for this setting. {hint}")
     if suspect is None or error is None:
         return None
     value = params[suspect]
     hint = _nearest_value(value, adapter.choices.get(suspect, ()), error)
-    return Objection(suspect, f"{value!r} is refused.{hint} ({last_line(error)})")
+    return Refusal(suspect, f"{value!r} is refused.{hint} ({last_line(error)})")
 
 
 def _nearest_value(value: Any, known: tuple[str, ...], error: Exception) -> str:

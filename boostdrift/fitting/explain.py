@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from boostdrift.data.table import Table
-from boostdrift.fitting.failures import if_readable
+from boostdrift.fitting.describe import own_importances
 from boostdrift.fitting.messages import FitJob
 from boostdrift.fitting.training import Training
-from boostdrift.models.adapter import Adapter, Params
 from boostdrift.models.encoding import Encoding, Labelled
 from boostdrift.support.archive import Array
 
@@ -47,19 +46,8 @@ def explain(
     return found
 
 
-def own_importances(adapter: Adapter, encoding: Encoding, estimator: Any) -> dict[str, Array]:
-    def read() -> dict[str, Array]:
-        return {kind: encoding.by_column(x) for kind, x in adapter.importances(estimator).items()}
-
-    return if_readable("importances", read, {})
-
-
 def _shuffle(features: Any, chosen: Array, rng: np.random.Generator) -> Any:
     order, shuffled = rng.permutation(len(features)), features.copy(deep=False)
     for name in features.columns[chosen]:
         shuffled[name] = features[name].array.take(order)
     return shuffled
-
-
-def settings_of(adapter: Adapter, estimator: Any) -> Params:
-    return if_readable("settings", lambda: adapter.effective_settings(estimator), {})

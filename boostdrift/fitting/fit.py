@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from boostdrift.data.table import Table
-from boostdrift.fitting.explain import explain, own_importances, settings_of
-from boostdrift.fitting.failures import if_readable
+from boostdrift.fitting.describe import described, own_importances
+from boostdrift.fitting.explain import explain
 from boostdrift.fitting.messages import Fit, FitJob, LoadJob, Measured
 from boostdrift.fitting.search import search
 from boostdrift.fitting.training import Training
 from boostdrift.models import adapter_for, storage
-from boostdrift.models.adapter import Params
 from boostdrift.models.encoding import Encoding
 from boostdrift.settings.cases import Recipe
 from boostdrift.support.archive import Array
@@ -100,25 +99,10 @@ def fit_model(job: FitJob, table: Table, context: Context) -> tuple[Fit, Any]:
             gain = own_importances(adapter, encoding, stopped).get("gain")
             fit = replace(fit, stopped_predictions=on_test, stopped_gain=gain)
         fit = replace(
-            _described(fit, training, estimator, recipe.params | params),
+            described(fit, training, estimator, recipe.params | params),
             importances=explain(job, training, encoding, estimator, table),
         )
     return fit, estimator
-
-
-def _described(fit: Fit, training: Training, estimator: Any, params: Params) -> Fit:
-    assert fit.measured
-    adapter, saved = training.adapter, next(iter(fit.files.values()), b"")
-    size = len(saved) or if_readable("the size", lambda: storage.pickled_size(estimator), None)
-    return replace(
-        fit,
-        measured=replace(fit.measured, size=size),
-        tree_count=if_readable("the tree count", lambda: adapter.tree_count(estimator), None),
-        settings=settings_of(adapter, estimator),
-        unknown_settings=if_readable(
-            "names", lambda: adapter.unknown_settings(estimator, params), []
-        ),
-    )
 
 
 def run_load(job: LoadJob, table: Table, _context: Context) -> Fit:

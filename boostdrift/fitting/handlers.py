@@ -7,14 +7,15 @@ from typing import Any
 
 from boostdrift.data.table import Table
 from boostdrift.fitting import messages
-from boostdrift.fitting.check import run_check
+from boostdrift.fitting.check import check_recipe
+from boostdrift.fitting.data_digests import run_data
 from boostdrift.fitting.fit import Context, run_fit, run_load
-from boostdrift.fitting.observe import run_data, run_probe
+from boostdrift.fitting.probe import run_probe
 
 HANDLERS: dict[type, Callable[[Any, Table, Context], object]] = {
     messages.FitJob: run_fit,
     messages.ProbeJob: run_probe,
-    messages.CheckJob: run_check,
+    messages.CheckJob: check_recipe,
     messages.LoadJob: run_load,
     messages.DataJob: run_data,
 }

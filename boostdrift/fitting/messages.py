@@ -25,7 +25,7 @@ class FitJob(Job):
     threshold: float | None = None
     threads: int = 1
     explain: list[str] = field(default_factory=list)
-    # Also predict every so-manyth training row; 0 for none.
+    # Also predict every nth training row, or none if this is 0.
     train_step: int = 0
     # Also report settings, importances and size, which further replicates do without.
     describe: bool = False
@@ -35,7 +35,7 @@ class FitJob(Job):
 @dataclass(frozen=True, kw_only=True)
 class ProbeJob(FitJob):
     observe: str = "predictions"
-    twist: str | None = None
+    recode: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +114,6 @@ class Fit(Record):
 
 
 @dataclass(frozen=True)
-class Objection(Record):
+class Refusal(Record):
     setting: str | None
     message: str

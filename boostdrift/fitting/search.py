@@ -89,8 +89,8 @@ def _by_queries(
     else:
         candidates = ParameterSampler(space, settings.trials, random_state=training.recipe.seed)
     training = replace(training, recipe=replace(training.recipe, early_stopping=None))
-    bars = [np.inf] * len(folds)
-    return [cross_validate(training, params, folds, metric, bars) for params in candidates]
+    cutoffs = [np.inf] * len(folds)
+    return [cross_validate(training, params, folds, metric, cutoffs) for params in candidates]
 
 
 def _distribution(dimension: Dimension) -> Any:

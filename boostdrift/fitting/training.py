@@ -68,8 +68,8 @@ class Training:
         recoded = self.adapter.with_usual_names(params)
         for name, weights in list(recoded.items()):
             if name.endswith(("class_weight", "class_weights")) and isinstance(weights, dict):
-                if strangers := [key for key in weights if str(key).casefold() not in code_of]:
-                    raise ValueError(f"{strangers[0]!r} is not among the classes {self.classes}")
+                if unknown := [key for key in weights if str(key).casefold() not in code_of]:
+                    raise ValueError(f"{unknown[0]!r} is not among the classes {self.classes}")
                 given = {code_of[str(key).casefold()]: x for key, x in weights.items()}
                 # CatBoost orders its probabilities as this mapping is ordered.
                 recoded[name] = {code: given.get(code, 1) for code in code_of.values()}

@@ -45,12 +45,12 @@ def tune(
     done: list[Trial] = []
     running: deque[tuple[Any, Future[Trial]]] = deque()
 
-    def run(number: int, params: Params, bars: list[float]) -> Trial:
+    def run(number: int, params: Params, cutoffs: list[float]) -> Trial:
         # Another check that finishes the same search may remove the journal at any moment.
         with suppress(FileNotFoundError):
             if journal:
                 return cast(Trial, archive.load(journal / f"{number}.npz"))
-        trial = cross_validate(training, params, folds, metric, bars)
+        trial = cross_validate(training, params, folds, metric, cutoffs)
         with suppress(FileNotFoundError):
             if journal:
                 archive.save(journal / f"{number}.npz", trial)
@@ -62,8 +62,8 @@ def tune(
             while len(running) < min(IN_FLIGHT, settings.trials - len(done)):
                 asked = study.ask()
                 params = {name: _suggest(asked, name, x) for name, x in space.items()}
-                bars = _bars(done, metric, len(folds))
-                running.append((asked, pool.submit(run, asked.number, params, bars)))
+                cutoffs = _cutoffs(done, metric, len(folds))
+                running.append((asked, pool.submit(run, asked.number, params, cutoffs)))
             asked, future = running.popleft()
             done.append(future.result())
             study.tell(asked, metric.sign * _expected_score(done[-1], done))
@@ -82,11 +82,11 @@ def _space(training: Training, settings: Search) -> dict[str, Dimension]:
 
 
 def cross_validate(
-    training: Training, params: Params, folds: list[Holdout], metric: Metric, bars: list[float]
+    training: Training, params: Params, folds: list[Holdout], metric: Metric, cutoffs: list[float]
 ) -> Trial:
     scores: list[float] = []
     for fold in folds:
-        if scores and metric.sign * np.mean(scores) > bars[len(scores) - 1]:
+        if scores and metric.sign * np.mean(scores) > cutoffs[len(scores) - 1]:
             return Trial(params, scores, pruned=True)
         held = training.rows(fold.held)
         if training.recipe.early_stopping:
@@ -98,17 +98,17 @@ def cross_validate(
     return Trial(params, scores)
 
 
-def _bars(done: list[Trial], metric: Metric, folds: int) -> list[float]:
+def _cutoffs(done: list[Trial], metric: Metric, folds: int) -> list[float]:
     """After each fold, the mean loss that a trial must match to go on."""
-    bars = []
+    cutoffs = []
     for count in range(1, folds):
         reached = [trial.fold_scores[:count] for trial in done if len(trial.fold_scores) >= count]
         reached = [scores for scores in reached if np.isfinite(scores).all()]
         if len(reached) < FEWEST_TO_PRUNE:
-            bars.append(np.inf)
+            cutoffs.append(np.inf)
         else:
-            bars.append(float(np.quantile(metric.sign * np.mean(reached, 1), SURVIVING_SHARE)))
-    return bars
+            cutoffs.append(float(np.quantile(metric.sign * np.mean(reached, 1), SURVIVING_SHARE)))
+    return cutoffs
 
 
 def _expected_score(trial: Trial, done: list[Trial]) -> float:

@@ -123,7 +123,7 @@ class Adapter(ABC):
         """The settings of a fitted model, under names and values that `build` accepts."""
         return plain_settings(estimator.get_params())
 
-    def rehearse(self, task: Task, params: Params, rows: Labelled) -> Any:
+    def dry_run(self, task: Task, params: Params, rows: Labelled) -> Any:
         """An estimator whose settings the library has accepted, at next to no cost."""
         rounds = self.rounds(params)
         if type(rounds) is not int or rounds < 1:

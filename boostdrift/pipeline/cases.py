@@ -21,7 +21,8 @@ ROUND_LIMIT = 3000
 
 
 @contextmanager
-def blame(project: Project, case_id: str, *setting: str) -> Iterator[None]:
+def _located(project: Project, case_id: str, *setting: str) -> Iterator[None]:
+    """Gives an error the place in params.yaml of the setting that caused it."""
     try:
         yield
     except (UserError, InvalidRequirement) as error:
@@ -30,9 +31,9 @@ def blame(project: Project, case_id: str, *setting: str) -> Iterator[None]:
 
 def with_defaults(project: Project, case_id: str) -> Case:
     case = project.all_cases[case_id]
-    with blame(project, case_id, "model"):
+    with _located(project, case_id, "model"):
         adapter = adapter_for(case.model)
-    with blame(project, case_id, "requirements"):
+    with _located(project, case_id, "requirements"):
         for line in case.requirements:
             Requirement(line)
     if case.early_stopping and not adapter.stops_early:
@@ -41,9 +42,9 @@ def with_defaults(project: Project, case_id: str) -> Case:
         raise project.error(case_id, ("explain",), f"{case.model} has no SHAP values of its own")
     if case.dates == "datetime" and ":" not in case.model:
         raise project.error(case_id, ("dates",), f"{case.model} takes dates only as days")
-    _refuse_twins(project, case_id, adapter, case.params, "params")
+    _refuse_aliases(project, case_id, adapter, case.params, "params")
     if case.search:
-        _refuse_twins(project, case_id, adapter, case.search.space, "search", "space")
+        _refuse_aliases(project, case_id, adapter, case.search.space, "search", "space")
     if seeds := [name for name in adapter.seed_names if name in case.params]:
         seed = first_of(case.params, adapter.seed_names)
         if type(seed) is not int or seed < 0:
@@ -65,34 +66,34 @@ def with_defaults(project: Project, case_id: str) -> Case:
     return case
 
 
-def _refuse_twins(
+def _refuse_aliases(
     project: Project, case_id: str, adapter: Adapter, names: Iterable[str], *section: str
 ) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        twin = seen.setdefault(adapter.usual_name(name), name)
-        if twin != name:
-            problem = f"is another name for `{twin}`, which is also given. Keep one of them."
+        first = seen.setdefault(adapter.usual_name(name), name)
+        if first != name:
+            problem = f"is another name for `{first}`, which is also given. Keep one of them."
             raise project.error(case_id, (*section, name), problem)
 
 
 def with_metrics(project: Project, case_id: str, case: Case, task: Task) -> Case:
     library = adapter_for(case.model).origin[0]
     setting = [name for name in OBJECTIVE_SETTINGS.get(library, ()) if name in case.params]
-    with blame(project, case_id, "params", *setting[:1]):
+    with _located(project, case_id, "params", *setting[:1]):
         default = _metric_of_objective(case, task)
     space = case.search.space if case.search else {}
     for name in space.keys() & set(OBJECTIVE_SETTINGS.get(library, ())):
-        with blame(project, case_id, "search", "space", name):
+        with _located(project, case_id, "search", "space", name):
             for choice in space[name].extremes:
                 trial = replace(case, params=case.params | {name: choice})
                 _metric_of_objective(trial, task)
     case = replace(case, metric=case.metrics or [default])
-    with blame(project, case_id, "threshold"):
+    with _located(project, case_id, "threshold"):
         task.metric(None, case.threshold)
     scoring = [case.search.scoring] if case.search and case.search.scoring else []
     for where, names in ((("metric",), case.metrics), (("search", "scoring"), scoring)):
-        with blame(project, case_id, *where):
+        with _located(project, case_id, *where):
             for name in names:
                 if ":" not in name:
                     task.metric(name)
@@ -102,7 +103,7 @@ def with_metrics(project: Project, case_id: str, case: Case, task: Task) -> Case
 def require_scorable(project: Project, case_id: str, case: Case, table: Table, test: Array) -> None:
     """A target that a metric cannot take, such as 0 for the gamma deviance, is refused early."""
     task, truth = table.schema.task, table.truth.take(test)
-    with blame(project, case_id, "metric"):
+    with _located(project, case_id, "metric"):
         for name in case.metrics:
             if ":" not in name:
                 task.baseline(task.metric(name), truth)

@@ -1,7 +1,7 @@
-"""Having each library look over its cases' settings before any fit."""
+"""Having each library check its cases' settings before any fit."""
 
 from boostdrift.data.splits import few_rows
-from boostdrift.fitting.messages import CheckJob, Objection
+from boostdrift.fitting.messages import CheckJob, Refusal
 from boostdrift.pipeline.cases import with_defaults
 from boostdrift.pipeline.installed import InstalledLibraries
 from boostdrift.pipeline.jobs import JobFactory
@@ -10,7 +10,7 @@ from boostdrift.running.runner import Runner
 from boostdrift.settings.options import RunOptions
 from boostdrift.worker.failures import Failure
 
-REHEARSAL_ROWS = 200
+DRY_RUN_ROWS = 200
 
 
 def check_settings(factory: JobFactory, ids: list[str]) -> None:
@@ -21,7 +21,7 @@ def check_settings(factory: JobFactory, ids: list[str]) -> None:
     calls = []
     for case in cases:
         table = factory.table(case.data)
-        rows = few_rows(table, factory.split(case.data).kept, REHEARSAL_ROWS)
+        rows = few_rows(table, factory.split(case.data).kept, DRY_RUN_ROWS)
         job = CheckJob(table=table.digest, recipe=case.recipe, rows=rows)
         calls.append(here.call(job, factory.table_path(case.data)))
     # Importing the libraries is most of the work, so a second worker would gain nothing.
@@ -29,7 +29,7 @@ def check_settings(factory: JobFactory, ids: list[str]) -> None:
         outcomes = runner.run("Checking settings", calls)
     for case_id, case, outcome in zip(ids, cases, outcomes, strict=True):
         if isinstance(outcome, Failure):
-            outcome = Objection(None, outcome.message)
+            outcome = Refusal(None, outcome.message)
         if outcome:
             searched = case.search and outcome.setting in case.search.space
             section = ("search", "space") if searched else ("params",)

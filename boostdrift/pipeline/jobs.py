@@ -44,7 +44,7 @@ class JobFactory:
         self._sample = cache(self._draw)
 
     @classmethod
-    def apart(cls, project: Project, folder: Path) -> "JobFactory":
+    def with_own_tables(cls, project: Project, folder: Path) -> "JobFactory":
         """A factory that makes its own tables in `folder`."""
 
         def table_path(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Carrying out a plan."""
+"""Running the fits of a plan, and scoring them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -29,7 +29,7 @@ class Trained:
     models: dict[str, tuple[Card, dict[str, bytes]]]
 
 
-def carry_out(plan: Plan, runner: Runner, title: str) -> Trained:
+def run_plan(plan: Plan, runner: Runner, title: str) -> Trained:
     here = InstalledLibraries(plan.python, plan.versions, plan.code)
     probes = [probe for library in plan.probed for probe in probes_of(library)]
     jobs = [(case_id, job) for case_id, own in plan.cases.items() for job in own]

@@ -27,7 +27,7 @@ class Probe:
     table: Kind
     recipe: Recipe
     observe: str
-    twist: str | None
+    recode: str | None
     # Its model is also saved on each side and loaded on the other, where it predicts the test rows.
     saved: bool
     # The settings that a model must have to use what this probe tries.
@@ -61,7 +61,7 @@ class Probe:
                 folds=sample.folds if self.recipe.search else [],
             ),
             observe=self.observe,
-            twist=self.twist,
+            recode=self.recode,
             formats=list(formats),
         )
 
@@ -84,7 +84,7 @@ class Family:
     search: str | None = None
     space: dict[str, Any] = field(default_factory=dict)
     observe: str = "predictions"
-    twist: str | None = None
+    recode: str | None = None
     # Leave out the bank's small sizes.
     bare: bool = False
     # Save the model of every probe, and not only that of each variant's first.
@@ -95,7 +95,7 @@ class Family:
     @property
     def yields_models(self) -> bool:
         """Whether a probe observes nothing but the predictions of one model."""
-        return self.observe in ("predictions", "plain call") and not (self.twist or self.space)
+        return self.observe in ("predictions", "plain call") and not (self.recode or self.space)
 
 
 @cache
@@ -144,7 +144,7 @@ def _expand(library: str, small: dict[str, Any], family: Family) -> Iterator[Pro
             Kind(task, shape, weighted),
             recipe,
             family.observe,
-            family.twist,
+            family.recode,
             family.yields_models and (family.saved or is_first),
             tries,
             {name: value for name, value in traits.items() if value},

@@ -14,7 +14,7 @@ from typing import Any
 from boostdrift.running.calls import Call
 from boostdrift.running.folders import ScratchCopies
 from boostdrift.running.machine import usable_cores
-from boostdrift.running.workers import Conditions, Pool
+from boostdrift.running.pool import Conditions, Pool
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import cache_folder, write
 from boostdrift.support.scratch import scratch_folder

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, Self
 from boostdrift.fitting.messages import Fit
 from boostdrift.running.calls import Call
 from boostdrift.running.machine import require_disk_space, usable_cores
+from boostdrift.running.pool import Conditions, journal_of
 from boostdrift.running.scheduler import LocalScheduler
-from boostdrift.running.workers import Conditions, journal_of
 from boostdrift.settings.options import RunOptions
 from boostdrift.support import archive
 from boostdrift.support.cache import touch

@@ -6,7 +6,7 @@ from threading import Condition, Thread
 from typing import Any
 
 from boostdrift.running.calls import Call
-from boostdrift.running.workers import Conditions, Pool
+from boostdrift.running.pool import Conditions, Pool
 
 
 @dataclass(eq=False)

@@ -1,22 +1,19 @@
-"""Worker processes, kept between jobs. A worker's crash or hang is a result."""
+"""One worker process. Its crash or hang is a result."""
 
 import os
 import signal
 import subprocess
 import tempfile
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
-from threading import Event, Lock, Timer
+from threading import Event, Timer
 from typing import Any
 
-from boostdrift.running.calls import FIT_HANDLER, Call
+from boostdrift.running.calls import Call
 from boostdrift.running.code import unpack
-from boostdrift.running.folders import Place
 from boostdrift.running.machine import oom_kills
 from boostdrift.support import archive
 from boostdrift.support.errors import UserError
-from boostdrift.support.files import cache_folder
 from boostdrift.support.processor import fixed_dispatch
 from boostdrift.worker.failures import NO_MEMORY, Failure, one_line
 from boostdrift.worker.protocol import receive, send
@@ -25,18 +22,7 @@ THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
                  "VECLIB_MAXIMUM_THREADS")  # fmt: skip
 # Without bytecode, every worker would compile scikit-learn again.
 NOT_INHERITED = ("PYTHONDONTWRITEBYTECODE", "PYTHONWARNINGS")
-MOST_IDLE = 3 * (os.cpu_count() or 1)
 START = "from boostdrift.worker.main import serve; serve()"
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """How a call is run. Only `threads` can change its outcome."""
-
-    run: str
-    threads: int
-    cores: int
-    timeout: float | None
 
 
 class Worker:
@@ -111,90 +97,6 @@ class Worker:
         message = one_line(f"the process died ({cause})" + (f": {lines[-1]}" if lines else ""))
         no_memory = (cause == "SIGKILL" and system_killed) or NO_MEMORY.search(message)
         return Failure(message, "memory" if no_memory else "crash")
-
-
-class Pool:
-    def __init__(self) -> None:
-        self._idle: list[Worker] = []
-        self._busy: set[Worker] = set()
-        self._guard = Lock()
-        self._closed = False
-
-    def execute(self, call: Call, conditions: Conditions) -> Any:
-        with ExitStack() as stack:
-            place = stack.enter_context(call.folder.lease()) if call.folder else None
-            request = {
-                "handler": call.handler,
-                "job": archive.pack(call.job),
-                "files": {name: str(path.absolute()) for name, path in call.files.items()},
-                "imports": call.imports,
-                "folder": place and _folder(place, call.from_top),
-                "context": _context(call, conditions),
-            }
-            worker = self._take(call, conditions.threads)
-            stack.callback(self._give_back, worker)
-            if place and not hasattr(os, "fork"):
-                stack.callback(worker.kill)
-            return worker.ask(request, conditions.timeout)
-
-    def idle_keys(self) -> set[tuple[str, bool]]:
-        with self._guard:
-            return {worker.key[0] for worker in self._idle}
-
-    def release_idle(self) -> None:
-        with self._guard:
-            workers, self._idle = self._idle, []
-        for worker in workers:
-            worker.kill()
-
-    def close(self) -> None:
-        with self._guard:
-            self._closed = True
-            self._idle += self._busy
-        self.release_idle()
-
-    def _take(self, call: Call, threads: int) -> Worker:
-        with self._guard:
-            worker = next((x for x in self._idle if x.key == (call.worker_key, threads)), None)
-            if worker:
-                self._idle.remove(worker)
-        worker = worker or Worker(call, threads)
-        with self._guard:
-            self._busy.add(worker)
-            if self._closed:
-                worker.kill()
-        return worker
-
-    def _give_back(self, worker: Worker) -> None:
-        with self._guard:
-            self._busy.discard(worker)
-            if worker.process.returncode is None:
-                self._idle.append(worker)
-            if len(self._idle) > MOST_IDLE:
-                self._idle.pop(0).kill()
-
-
-def journal_of(call: Call) -> Path | None:
-    """Where a search keeps its finished trials, so that it can resume after an interrupt."""
-    recipe = getattr(call.job, "recipe", None)
-    resumable = recipe is not None and recipe.search and call.cacheable
-    return cache_folder("searches") / call.key if resumable else None
-
-
-def _folder(place: Place, from_top: bool) -> dict[str, Any]:
-    path = [] if from_top else [place.project, place.project / "src"]
-    return {
-        "folder": str(place.top if from_top else place.project),
-        "path": list(map(str, path)),
-        "sites": [str(place.site)] if place.site else [],
-    }
-
-
-def _context(call: Call, conditions: Conditions) -> dict[str, Any]:
-    if call.handler != FIT_HANDLER:
-        return {}
-    journal = journal_of(call)
-    return {"run": conditions.run, "cores": conditions.cores, "journal": journal and str(journal)}
 
 
 def _variables(call: Call, threads: int) -> dict[str, str]:

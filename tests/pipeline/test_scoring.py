@@ -53,7 +53,7 @@ def params_for(experiments):
 def checked(folder, data, name, **case):
     write_table(folder)
     write_params(folder, params_for({"e": {"data": data, "cases": {name: case}}}))
-    return JobFactory.apart(Project(folder), folder).case(f"e/{name}")
+    return JobFactory.with_own_tables(Project(folder), folder).case(f"e/{name}")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from boostdrift.pipeline.jobs import JobFactory
 from boostdrift.pipeline.plans import plan_cases
-from boostdrift.pipeline.training import carry_out
+from boostdrift.pipeline.training import run_plan
 from boostdrift.running.runner import Runner
 from boostdrift.settings.project import Project
 from tests.projects import CHECKOUT, run
@@ -39,10 +39,10 @@ XGBOOST_AS_PUBLISHED = (0.4430, 894, 0.4536, 0.4468, [46.2, 14.7, 11.9, 10.5, 7.
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     project = Project(CHECKOUT)
-    factory = JobFactory.apart(project, tmp_path_factory.mktemp("tables"))
+    factory = JobFactory.with_own_tables(project, tmp_path_factory.mktemp("tables"))
     ids = [*TEST_SCORES, *MLP_SCORES, *LEAVES, *ACCURACIES, *OTHERS]
     with Runner(project.params.run) as runner:
-        cases = carry_out(plan_cases(factory, ids, []), runner, "The study").results.cases
+        cases = run_plan(plan_cases(factory, ids, []), runner, "The study").results.cases
     return {name: results[0] for name, results in cases.items()}
 
 

@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from boostdrift.fitting.fit import Context
-from boostdrift.fitting.observe import run_probe
+from boostdrift.fitting.probe import run_probe
 from boostdrift.models import LIBRARIES
 from boostdrift.probes import tables
 from boostdrift.probes.bank import probes_of

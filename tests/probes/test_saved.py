@@ -5,7 +5,7 @@ import pytest
 
 from boostdrift.fitting.fit import Context, run_load
 from boostdrift.fitting.messages import LoadJob
-from boostdrift.fitting.observe import run_probe
+from boostdrift.fitting.probe import run_probe
 from boostdrift.models import LIBRARIES, adapter_for, storage
 from boostdrift.probes import tables
 from boostdrift.probes.bank import probes_of
@@ -17,7 +17,7 @@ def test_every_variant_that_yields_a_model_has_a_saved_one(library):
         return {(x.feature, x.variant, x.recipe.model) for x in probes}
 
     plain = [x for x in probes_of(library) if x.observe == "predictions"]
-    fitted = [x for x in plain if not x.twist and not x.recipe.search]
+    fitted = [x for x in plain if not x.recode and not x.recipe.search]
     assert variants(fitted) <= variants(x for x in probes_of(library) if x.saved)
 
 

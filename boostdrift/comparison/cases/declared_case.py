@@ -175,13 +175,15 @@ class DeclaredCase(PairedCase):
                 rows = self.jobs[1].sample.test
                 before, after = map(fit_calls.vouched_for, self.first_calls, self.first)
                 return SplitCalls(before, after, rows, self.truth.take(rows))
-            fresh = None if folds else self._fresh_table(number)
-            assert folds or fresh
-            table, path, outer = fresh or (self.table, self.table_path, folds.split(number))  # type: ignore[union-attr]
+            if folds:
+                table, path, outer = self.table, self.table_path, folds.split(number)
+                segments = None
+            else:
+                fresh = self._fresh_table(number)
+                assert fresh
+                table, path, outer = fresh
+                segments = {name: x[outer.held] for name, x in self._segments_of(table).items()}
             old, new = (self._replicate(side, table, path, outer, number + 1) for side in (0, 1))
-            segments = (
-                {k: v[outer.held] for k, v in self._segments_of(table).items()} if fresh else None
-            )
             return SplitCalls(old, new, outer.held, table.truth.take(outer.held), segments)
 
     def with_settings(self, values: dict[str, Any]) -> Call:

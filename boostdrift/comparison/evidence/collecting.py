@@ -92,8 +92,9 @@ def with_replicates(
         if not (seen.is_due and seen.case):
             return seen
         seen = replace(seen, evidence=replace(seen.evidence, rows=len(seen.case.truth)))
-        kind = declared if isinstance(seen.case, DeclaredCase) else recorded
-        return kind.with_replicates(seen, stopping(seen.evidence), session.runner)  # type: ignore[no-any-return]
+        is_declared = isinstance(seen.case, DeclaredCase)
+        refit = declared.with_replicates if is_declared else recorded.with_replicates
+        return refit(seen, stopping(seen.evidence), session.runner)
 
     # These read tables that open lazily, so they are prepared before any thread starts.
     copies = _small_models(observed, sides, session)

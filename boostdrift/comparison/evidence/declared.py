@@ -72,8 +72,7 @@ def _fitted(case: DeclaredCase, runner: Runner) -> Observation:
         _refuse_misspelling(case, old, new)
         doubts = (*crash_doubts(runner, case.first_calls), *_failed_trials(old, new))
         timings = [(old.measured, new.measured)] if old.measured and new.measured else []
-    is_scored = before is not None and after is not None
-    if is_scored and abs(after - before) > ROUNDING_IN_SCORE * abs(before):  # type: ignore[operator,arg-type]
+    if _differ_beyond_rounding(before, after):
         runs = Runs("ran", "ran", "different")
     return Observation(
         CaseEvidence(case.id, runs, margin=case.scoring.measures.margin, doubts=doubts),
@@ -84,6 +83,12 @@ def _fitted(case: DeclaredCase, runner: Runner) -> Observation:
         first_scores=(before, after),
         timings=timings,
     )
+
+
+def _differ_beyond_rounding(before: float | None, after: float | None) -> bool:
+    if before is None or after is None:
+        return False
+    return abs(after - before) > ROUNDING_IN_SCORE * abs(before)
 
 
 def score_on_declared_split(case: DeclaredCase, fit: Fit) -> float | None:

@@ -58,7 +58,7 @@ class Custom(Adapter):
     def unknown_settings(self, estimator: Any, params: Params) -> list[str]:
         return []  # Its constructor refuses what it does not know.
 
-    def rehearse(self, task: Task, params: Params, rows: Labelled) -> Any:
+    def dry_run(self, task: Task, params: Params, rows: Labelled) -> Any:
         estimator = self.build(task, params, 1)
         if not hasattr(estimator, task.predict_method):
             raise TypeError(f"a {task.name} target needs an estimator with `{task.predict_method}`")

@@ -10,7 +10,7 @@ import numpy as np
 
 from boostdrift.models.adapter import Adapter, Params, Stop, Stopping, plain_settings
 from boostdrift.models.encoding import InputSupport, Labelled
-from boostdrift.models.watch import Watch
+from boostdrift.models.stopping import Stopper
 from boostdrift.settings.cases import Dimension
 from boostdrift.support.archive import Array
 from boostdrift.tasks.kinds import Task
@@ -28,7 +28,7 @@ class ScikitLearn(Adapter):
         suffix = task.estimator_suffix.replace("Ranker", "Regressor")
         return getattr(import_module(self.module), self.family + suffix)(**params)
 
-    def rehearse(self, task: Task, params: Params, rows: Labelled) -> Any:
+    def dry_run(self, task: Task, params: Params, rows: Labelled) -> Any:
         estimator = self.build(task, params, 1)
         self.core(estimator)._validate_params()
         return estimator
@@ -58,9 +58,9 @@ class ScikitLearn(Adapter):
             "splits": np.bincount(splits[splits >= 0], minlength=trees[0].n_features),
         }
 
-    def watch(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Watch:
+    def stopper(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stopper:
         metric = metric_of_objective(self.library, self.core(estimator).get_params())
-        return Watch(rows, stopping, metric)
+        return Stopper(rows, stopping, metric)
 
 
 class Baseline(ScikitLearn):
@@ -96,12 +96,12 @@ class GradientBoosting(ScikitLearn):
         return list(estimator.estimators_.ravel())
 
     def stop_early(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
-        watch = self.watch(estimator, rows, stopping)
+        stopper = self.stopper(estimator, rows, stopping)
         staged = getattr(estimator, f"staged_{stopping.task.predict_method}")
         # These generators are lazy, so each step reads the tree that was just added.
-        rounds = zip(*map(staged, watch.features), strict=False)
-        self.fit(estimator, rows, monitor=lambda *_: watch.is_spent(next(rounds)))
-        return watch.stop()
+        rounds = zip(*map(staged, stopper.features), strict=False)
+        self.fit(estimator, rows, monitor=lambda *_: stopper.should_stop(next(rounds)))
+        return stopper.stop()
 
 
 class Scratch(GradientBoosting):
@@ -161,14 +161,16 @@ class HistGradientBoosting(ScikitLearn):
 
     def _stop_by_replay(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
         """Before 1.7 it cannot watch given rows, so ever longer fits are scored round by round."""
-        limit, rounds, spent = estimator.max_iter, 0, False
-        while rounds < limit and not spent:
+        limit, rounds, stopped = estimator.max_iter, 0, False
+        while rounds < limit and not stopped:
             rounds = min(limit, 3 * max(rounds, stopping.patience))
             self.fit(estimator.set_params(max_iter=rounds, early_stopping=False), rows)
-            watch = self.watch(estimator, rows, stopping)
+            stopper = self.stopper(estimator, rows, stopping)
             staged = getattr(estimator, f"staged_{stopping.task.predict_method}")
-            spent = any(map(watch.is_spent, zip(*map(staged, watch.features), strict=True)))
-        return replace(watch.stop(), derived={"early_stopping": False})
+            stopped = any(
+                map(stopper.should_stop, zip(*map(staged, stopper.features), strict=True))
+            )
+        return replace(stopper.stop(), derived={"early_stopping": False})
 
 
 class MLP(ScikitLearn):
@@ -207,7 +209,7 @@ class MLP(ScikitLearn):
 
     def stop_early(self, estimator: Any, rows: Labelled, stopping: Stopping) -> Stop:
         rows = rows.by_query()
-        watch, epochs = self.watch(estimator, rows, stopping), self.core(estimator).max_iter
+        stopper, epochs = self.stopper(estimator, rows, stopping), self.core(estimator).max_iter
         self.core(estimator).set_params(max_iter=1, early_stopping=False)
         self.fit(estimator, rows)
         pipeline, target = self._pipeline(estimator), rows.target
@@ -216,13 +218,13 @@ class MLP(ScikitLearn):
         net, features = pipeline["net"], pipeline["scale"].transform(rows.features)
         predict = getattr(estimator, stopping.task.predict_method)
         for _ in range(epochs):
-            if watch.is_spent(map(predict, watch.features)):
+            if stopper.should_stop(map(predict, stopper.features)):
                 break
-            if watch.rounds_since_best == 0:
+            if stopper.rounds_since_best == 0:
                 best = deepcopy((net.coefs_, net.intercepts_))
             net.partial_fit(features, target, **super().fit_arguments(net, rows))
         net.coefs_, net.intercepts_ = best
-        stop = watch.stop()
+        stop = stopper.stop()
         stop.derived.update(early_stopping=False, n_iter_no_change=epochs)
         return stop
 

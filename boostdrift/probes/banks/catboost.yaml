@@ -93,8 +93,8 @@ families:
       other statistics: {simple_ctr: [Buckets, BinarizedTargetMeanValue, Counter], ctr_target_border_count: 3}
     shapes: [few categories, many categories]
   - {feature: categories, named: {default: {}}, shapes: [text categories], tasks: *all}
-  - {feature: categories, named: {unseen: {}}, twist: unseen, shapes: [text categories]}
-  - {feature: categories, named: {reordered: {}}, twist: reordered, shapes: [text categories]}
+  - {feature: categories, named: {unseen: {}}, recode: unseen, shapes: [text categories]}
+  - {feature: categories, named: {reordered: {}}, recode: reordered, shapes: [text categories]}
   - feature: early stopping
     named: {default metric: {}}
     patience: 2

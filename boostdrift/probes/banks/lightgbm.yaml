@@ -112,8 +112,8 @@ families:
       one-hot: {max_cat_to_onehot: 100}
       partition: {max_cat_to_onehot: 1, min_data_per_group: 5, cat_smooth: 2, cat_l2: 1, max_cat_threshold: 4}
     shapes: [few categories, many categories, text categories]
-  - {feature: categories, named: {unseen: {}}, twist: unseen, shapes: &kinds [many categories, text categories]}
-  - {feature: categories, named: {reordered: {}}, twist: reordered, shapes: *kinds}
+  - {feature: categories, named: {unseen: {}}, recode: unseen, shapes: &kinds [many categories, text categories]}
+  - {feature: categories, named: {reordered: {}}, recode: reordered, shapes: *kinds}
   - feature: early stopping
     named: {default metric: {}}
     patience: 3

@@ -75,8 +75,8 @@ families:
     named: {default: {}, declared: {categorical_features: [4]}}
     shapes: [few categories, many categories, text categories]
     tasks: [regression, binary]
-  - {feature: categories, models: [hist], named: {unseen: {}}, twist: unseen, shapes: &kinds [many categories, text categories]}
-  - {feature: categories, models: [hist], named: {reordered: {}}, twist: reordered, shapes: *kinds}
+  - {feature: categories, models: [hist], named: {unseen: {}}, recode: unseen, shapes: &kinds [many categories, text categories]}
+  - {feature: categories, models: [hist], named: {reordered: {}}, recode: reordered, shapes: *kinds}
   - feature: early stopping
     models: [hist]
     named: {own rows: {early_stopping: true, n_iter_no_change: 2}, by score: {early_stopping: true, n_iter_no_change: 2, scoring: null}}

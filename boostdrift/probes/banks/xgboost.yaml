@@ -123,8 +123,8 @@ families:
     shapes: [few categories, many categories]
   - {feature: categories, named: {default: {}}, params: &hist {tree_method: hist}, shapes: [text categories, accented categories], tasks: [regression, binary]}
   - {feature: categories, observe: plain call, named: {enable_categorical unset: {}}, shapes: [few categories]}
-  - {feature: categories, named: {unseen: {}}, twist: unseen, params: *hist, shapes: [many categories, text categories]}
-  - {feature: categories, named: {reordered: {}}, twist: reordered, params: *hist, shapes: [many categories, text categories, accented categories]}
+  - {feature: categories, named: {unseen: {}}, recode: unseen, params: *hist, shapes: [many categories, text categories]}
+  - {feature: categories, named: {reordered: {}}, recode: reordered, params: *hist, shapes: [many categories, text categories, accented categories]}
   - feature: early stopping
     named: {default metric: {}}
     patience: 3

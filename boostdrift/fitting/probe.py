@@ -1,24 +1,21 @@
-"""What a probe looks at, and whether these libraries would make a project's data differently."""
+"""Running a probe, and reading what it is meant to observe."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from boostdrift.data.generators import generate
-from boostdrift.data.splits import Draw, draw_sample
 from boostdrift.data.table import Table
-from boostdrift.fitting.explain import settings_of
+from boostdrift.fitting.describe import settings_of
 from boostdrift.fitting.fit import Context, fit_model, prepare
-from boostdrift.fitting.messages import DataJob, Fit, ProbeJob
+from boostdrift.fitting.messages import Fit, ProbeJob
 from boostdrift.models import adapter_for, storage
 from boostdrift.models.encoding import Encoding, InputSupport
-from boostdrift.support import archive
 from boostdrift.support.archive import Array
 
 SHAP_ROWS = 20
 # Ways in which users' code hands a model other rows than boostdrift's own column handling would.
-TWISTS: dict[str, Callable[[Any], Any]] = {
+RECODINGS: dict[str, Callable[[Any], Any]] = {
     "reordered": lambda column: column.cat.reorder_categories(list(column.cat.categories)[::-1]),
     "unseen": lambda column: column.cat.rename_categories(
         {column.cat.categories[0]: column.cat.categories.max() * 2}
@@ -34,10 +31,10 @@ def run_probe(job: ProbeJob, table: Table, context: Context) -> Fit:
     fit, estimator = fit_model(job, table, context)
     adapter, encoding, observed = adapter_for(job.recipe.model), fit.encoding, fit.predictions
     assert encoding
-    if job.twist:
+    if job.recode:
         features = encoding.features(table, job.sample.test)
         for name in features.select_dtypes("category"):
-            features[name] = TWISTS[job.twist](features[name])
+            features[name] = RECODINGS[job.recode](features[name])
         observed = adapter.predict(estimator, features, table.schema.task)
     elif job.observe == "importances":
         observed = np.array(list(adapter.importances(estimator).values()), float)
@@ -49,16 +46,6 @@ def run_probe(job: ProbeJob, table: Table, context: Context) -> Fit:
     settings = settings_of(adapter, estimator)
     kept = encoding if fit.files else None
     return Fit(predictions=observed, settings=settings, encoding=kept, files=fit.files)
-
-
-def run_data(job: DataJob, table: Table, _context: Context) -> dict[str, str]:
-    """Digests of what this environment's NumPy and scikit-learn would make."""
-    draw = Draw(train_rows=1, noise_columns=1) if table.schema.classes is None else Draw()
-    draws = [draw, Draw(validation=True)] if job.rule.method != "none" else []
-    return {
-        "generated": generate(job.generated).digest if job.generated else table.digest,
-        "split": archive.digest([draw_sample(table, job.rule, each) for each in draws]),
-    }
 
 
 def _folds(job: ProbeJob, table: Table) -> Array:

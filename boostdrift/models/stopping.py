@@ -9,7 +9,7 @@ from boostdrift.models.encoding import Labelled
 from boostdrift.support.archive import Array
 
 
-class Watch:
+class Stopper:
     def __init__(self, rows: Labelled, stopping: Stopping, metric: str | None) -> None:
         self.metric = stopping.task.metric(metric)
         self.parts, self.patience = stopping.watched(rows), stopping.patience
@@ -24,7 +24,7 @@ class Watch:
     def rounds_since_best(self) -> int:
         return len(self.curves["held"]) - self.best_round
 
-    def is_spent(self, predictions: Iterable[Array]) -> bool:
+    def should_stop(self, predictions: Iterable[Array]) -> bool:
         """Note one more round's predictions for `features`, and say whether patience ran out."""
         for (name, part), predicted in zip(self.parts.items(), predictions, strict=True):
             self.curves[name].append(self.metric.score(part.truth, predicted))
