@@ -20,9 +20,9 @@ def _option(metavar: str, text: str) -> Any:
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
     command: Annotated[
-        str | None, _option("TEXT", "Your training command. Adds the pull-request check for it.")
+        Texts, _option("TEXT", "Your training command. Adds the pull-request check for it.")
     ] = None,
-    data: Annotated[Path | None, _option("FILE", "A CSV, TSV, Parquet or .xlsx file.")] = None,
+    data: Annotated[Texts, _option("FILE", "A CSV, TSV, Parquet or .xlsx file.")] = None,
     target: Annotated[Texts, _option("COLUMN", "The column to predict.")] = None,
     task: Annotated[Texts, _option("KIND", "regression, binary, multiclass or ranking.")] = None,
     weight: Annotated[Texts, _option("COLUMN", "The rows' weights.")] = None,
@@ -32,7 +32,7 @@ def init(
         bool, typer.Option("--drop-missing-target", help="Leave out the rows without a target.")
     ] = False,
     column: Annotated[
-        list[str] | None,
+        Texts,
         _option("NAME=ROLE", "number, category, boolean, date or ignore. Repeatable."),
     ] = None,
     sheet: Annotated[Texts, _option("NAME", "The workbook's sheet that holds the table.")] = None,
@@ -43,7 +43,7 @@ def init(
     date_format: Annotated[Texts, _option("[COLUMN=]FORMAT", "Such as %d/%m/%Y.")] = None,
     latest_year: Annotated[Texts, _option("YEAR", "The last that a two-digit year means.")] = None,
     missing: Annotated[
-        list[str] | None,
+        Texts,
         _option("[COLUMN=]TEXT", "What marks a gap, in place of NA and the like. Repeatable."),
     ] = None,
 ) -> None:
@@ -70,13 +70,16 @@ def init(
             "missing": missing,
         }
         given = {name: value for name, value in options.items() if value not in (None, [])}
-        if command is None:
+        for name, values in (("--command", command), ("--data", data)):
+            if len(set(values or [])) > 1:
+                raise UserError(f"{name} takes one value. Add further ones to the settings file.")
+        if not command:
             from boostdrift.cli.starter.project import start_project
 
-            start_project(folder, data, given)
+            start_project(folder, Path(data[0]) if data else None, given)
         elif data or given:
             raise UserError("--command runs your own training code, so it takes no table options.")
         else:
             from boostdrift.cli.starter.command import add_command
 
-            add_command(folder, command)
+            add_command(folder, command[0])

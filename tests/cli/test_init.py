@@ -103,6 +103,8 @@ def test_the_study():
     [
         (["--data", "t.csv"], "needs --target"),
         (["--target", "label"], "needs --data"),
+        (["--data", "other.csv", *ON_TABLE], "--data takes one value"),
+        (["--command", "make a", "--command", "make b"], "--command takes one value"),
         (["--data", "absent.csv", "--target", "label"], "does not exist"),
         (["--data", "t.csv", "--target", "lable"], "Did you mean 'label'"),
         ([*ON_TABLE, "--task", "binery"], "Did you mean 'binary'"),

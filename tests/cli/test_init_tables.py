@@ -95,6 +95,14 @@ def test_a_few_ages_in_a_row_are_no_row_numbers(init):
     assert written()[0].columns == {"number": "ignore", "age": "number"}
 
 
+def test_a_wide_table_keeps_the_roles_that_were_asked_for(init):
+    header = ",".join(["Code", *(f"x{x}" for x in range(250)), "y"])
+    rows = [f"00{x % 7}," + f"{x % 3}," * 250 + f"{x % 2}" for x in range(60)]
+    init(header, rows, "--column code=number")
+    settings, table = written()
+    assert (settings.columns, table.schema.columns[0].kind) == ({"Code": "number"}, "number")
+
+
 def test_a_terminal_that_lacks_a_letter(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("t.csv").write_text("\n".join(["Größe,b,y", *SENSOR]), encoding="utf-8")

@@ -143,3 +143,9 @@ GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc"}}
 )
 def test_boostdrift_is_pinned_to_where_it_came_from(url, details, line):
     assert requirement_from({"url": url, **details}) == line
+
+
+def test_packages_that_cannot_be_judged_are_named():
+    assert "warning: upgrades" not in init("before")
+    Path("environment.yml").write_text("dependencies: [xgboost=2.1]")
+    assert "not by your own packages, because ../environment.yml describes a Conda" in init("after")

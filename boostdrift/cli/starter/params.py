@@ -30,7 +30,8 @@ def params_text(found: Survey, file: str) -> str:
     settings = found.settings
     roles = settings.columns
     if len(roles) > MOST_LISTED:
-        roles = {k: role for k, role in roles.items() if role != "number" or k in found.leaks}
+        notable = {*found.chosen, *found.leaks}
+        roles = {name: role for name, role in roles.items() if role != "number" or name in notable}
     version = installed("scikit-learn").get("scikit-learn", "0")
     environment = Environment(
         undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True

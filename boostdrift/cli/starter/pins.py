@@ -37,7 +37,12 @@ def add_pins(draft: Draft, top: Path) -> Setup:
     """The team's own lock, here or above, is the one to judge. Ours only adds to it."""
     try:
         theirs = finding.find_locks(draft.root, top, None)[0]
-    except UserError:
+    except UserError as error:
+        if not isinstance(error, finding.NoLock):
+            draft.notes.append(
+                f"warning: upgrades are judged by the new {USUAL}, and not by your own packages, "
+                f"because {error}"
+            )
         return _pin_what_is_installed(draft, top)
     # The project's folder may not exist yet.
     lock = read_lock(theirs.parent, top, without=[OWN])

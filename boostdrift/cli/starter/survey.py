@@ -31,6 +31,8 @@ OPTIONS = {
 class Survey:
     settings: UserTable
     table: Table
+    # The columns whose role the user chose.
+    chosen: list[str]
     identifiers: list[str]
     leaks: list[str]
     # By column, a number such as -999 that seems to stand for a gap, and its count of rows.
@@ -44,12 +46,12 @@ def survey(data: Path, options: dict[str, Any]) -> Survey:
         draw_sample(table, given.split, Draw(validation=True))
     except UserError as error:
         raise UserError(_in_options(str(error))) from None
-    chosen = set(map(folded, given.columns))
+    named = set(map(folded, given.columns))
     roles: dict[str, Role] = {column.name: column.kind for column in table.schema.columns}
     identifiers = [
         name
         for position, name in enumerate(roles)
-        if folded(name) not in chosen and is_identifier(table, position)
+        if folded(name) not in named and is_identifier(table, position)
     ]
     if len(identifiers) == len(roles):
         raise UserError(
@@ -62,7 +64,9 @@ def survey(data: Path, options: dict[str, Any]) -> Survey:
     task: Any = table.schema.task.name
     settings = replace(given, target=table.schema.target, task=task, columns=roles)
     leaking = [name for name in leaks(table) if roles[name] != "ignore"]
-    return Survey(_with_choices(settings, spellings), table, identifiers, leaking, gap_codes(table))
+    chosen = [name for name in roles if folded(name) in named]
+    settings = _with_choices(settings, spellings)
+    return Survey(settings, table, chosen, identifiers, leaking, gap_codes(table))
 
 
 def written_settings(settings: UserTable) -> dict[str, Any]:
