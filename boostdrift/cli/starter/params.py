@@ -3,12 +3,10 @@
 import re
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
-
 from boostdrift.cli.starter.survey import Survey, column_settings, written_settings
+from boostdrift.cli.starter.templating import render
 from boostdrift.running.libraries import installed
 
-TEMPLATE = Path(__file__).with_name("params.yaml.jinja")
 # Above this, plain numbers go unlisted: DVC reads the file again for every stage.
 MOST_LISTED = 200
 HIST_STOPS_EARLY_FROM = (1, 7)
@@ -33,13 +31,10 @@ def params_text(found: Survey, file: str) -> str:
         notable = {*found.chosen, *found.leaks}
         roles = {name: role for name, role in roles.items() if role != "number" or name in notable}
     version = installed("scikit-learn").get("scikit-learn", "0")
-    environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters["yaml"] = _quoted
-    return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
-        name=re.sub(r"[^a-z0-9]+", "_", Path(file).name.split(".")[0].lower()).strip("_")
-        or "table",
+    name = re.sub(r"[^a-z0-9]+", "_", Path(file).name.split(".")[0].lower()).strip("_")
+    return render(
+        "params.yaml",
+        name=name or "table",
         file=file,
         table=settings,
         spelling=written_settings(settings),
@@ -50,14 +45,3 @@ def params_text(found: Survey, file: str) -> str:
         is_large=is_large(found),
         hist_stops_early=tuple(map(int, re.findall(r"\d+", version))) >= HIST_STOPS_EARLY_FROM,
     )
-
-
-def _quoted(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_quoted(x)}" for key, x in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_quoted, value))}]"
-    if not isinstance(value, str):
-        return str(value).lower()
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\t", "\\t")
-    return '"' + "".join(x if x.isprintable() else f"\\U{ord(x):08x}" for x in escaped) + '"'

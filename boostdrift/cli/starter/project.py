@@ -8,6 +8,7 @@ from typing import Any
 
 from boostdrift.cli.starter import github, pins, pipeline, repository
 from boostdrift.cli.starter.draft import Draft
+from boostdrift.cli.starter.options import option_for
 from boostdrift.environments.finding import label
 from boostdrift.pipeline.stages import outputs_of
 from boostdrift.support.errors import UserError
@@ -20,7 +21,7 @@ UNSAFE_FOR_DVC = re.compile(r"\$(?=\{)|[\\\x00-\x1f\ud800-\udfff]")
 
 def start_project(folder: Path, data: Path | None, options: dict[str, Any]) -> None:
     if data is None and options:
-        raise UserError(f"--{next(iter(options)).replace('_', '-')} needs --data FILE.")
+        raise UserError(f"{option_for(next(iter(options)))} needs --data FILE.")
     if data is not None and "target" not in options:
         raise UserError("--data needs --target COLUMN, the column to predict.")
     root = folder.resolve()

@@ -1,4 +1,4 @@
-"""Git and DVC settings."""
+"""The Git repository around a new project, and the settings of Git and DVC in it."""
 
 import re
 from pathlib import Path

@@ -1,30 +1,22 @@
 """Reading a user's table as the pipeline will, to learn the settings that `init` writes."""
 
-import re
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
+from boostdrift.cli.starter.options import in_options, table_settings
 from boostdrift.cli.starter.suspects import gap_codes, is_identifier, leaks
 from boostdrift.data.files import inspect_table
 from boostdrift.data.splits import Draw, draw_sample
 from boostdrift.data.table import Table
-from boostdrift.settings.document import Place, validate
 from boostdrift.settings.names import folded
 from boostdrift.settings.tables import COLUMN_SETTINGS, ColumnSpelling, Role, Spelling, UserTable
 from boostdrift.support.errors import UserError
 from boostdrift.support.lists import some
 
 NAMES_SHOWN = 30
-OPTIONS = {
-    "`columns`": "--column NAME=ROLE",
-    "`per_column`": "an option's COLUMN=VALUE",
-    "`split.column`": "--group or --time",
-    "`task: regression`": "--task regression",
-    "`split: {method: grouped, column: X}`": "--group COLUMN",
-    "`missing` to a list without it": "--missing to what does mark a gap ('' for nothing)",
-}
 
 
 @dataclass(frozen=True)
@@ -41,11 +33,12 @@ class Survey:
 
 def survey(data: Path, options: dict[str, Any]) -> Survey:
     try:
-        given = _settings(data, options)
+        given = table_settings(data, options)
         table, spellings = inspect_table(given)
+        # This raises an error now for a table that the pipeline could not split.
         draw_sample(table, given.split, Draw(validation=True))
     except UserError as error:
-        raise UserError(_in_options(str(error))) from None
+        raise UserError(in_options(str(error))) from None
     named = set(map(folded, given.columns))
     roles: dict[str, Role] = {column.name: column.kind for column in table.schema.columns}
     identifiers = [
@@ -89,7 +82,9 @@ def describe(found: Survey) -> str:
     method = settings.split.method.replace("auto", "stratified" if classes else "random")
     by = f", by {settings.split.column!r}" if settings.split.column else ""
     facts = {"rows": f"{len(found.table):,}", "target": f"{settings.target!r}: {task}"}
-    facts |= {"split": method + by} | ({"weight": repr(settings.weight)} if settings.weight else {})
+    facts["split"] = method + by
+    if settings.weight:
+        facts["weight"] = repr(settings.weight)
     choices = [f"{key} {value!r}" for key, value in written_settings(settings).items()]
     for name, own in column_settings(settings).items():
         choices += [f"{key} {value!r} in {name!r}" for key, value in own.items()]
@@ -103,25 +98,26 @@ def describe(found: Survey) -> str:
                       break_on_hyphens=False)
         for key, text in facts.items()
     ]  # fmt: skip
+    return "\n".join([*lines, *_warnings(found)])
+
+
+def _warnings(found: Survey) -> Iterator[str]:
     if found.identifiers:
-        lines.append(f"Left out as row identifiers: {_listed(found.identifiers)}.")
-    lines += [
-        f"warning: {name!r} alone gives the target away. If it is not known at the time of "
-        "prediction (a leak), set it to `ignore` in params.yaml."
-        for name in found.leaks[:NAMES_SHOWN]
-    ]
+        yield f"Left out as row identifiers: {_listed(found.identifiers)}."
+    for name in found.leaks[:NAMES_SHOWN]:
+        yield (
+            f"warning: {name!r} alone gives the target away. If it is not known at the time of "
+            "prediction (a leak), set it to `ignore` in params.yaml."
+        )
     if found.gap_codes:
         codes = (f"{x} in {rows:,} rows of {name!r}" for name, (x, rows) in found.gap_codes.items())
-        drop = settings.target in found.gap_codes
-        lines.append(
+        remedy = "list them under `missing` in params.yaml"
+        if found.settings.target in found.gap_codes:
+            remedy += ", and set `drop_missing_target: true` to leave out rows without a target"
+        yield (
             f"warning: these numbers stand apart from the others and may mark gaps: {some(codes)}. "
-            "They are read as data. If they are gaps, list them under `missing` in params.yaml"
-            + (
-                ", and set `drop_missing_target: true` to leave out rows without a target." * drop
-                or "."
-            )
+            f"They are read as data. If they are gaps, {remedy}."
         )
-    return "\n".join(lines)
 
 
 def _with_choices(given: UserTable, used: dict[str, Spelling]) -> UserTable:
@@ -146,54 +142,6 @@ def _with_choices(given: UserTable, used: dict[str, Spelling]) -> UserTable:
             name = listed.get(folded(column), column)
             per_column[name] = replace(per_column.get(name, ColumnSpelling()), **{key: value})
     return replace(given, per_column=per_column, **chosen)
-
-
-def _settings(data: Path, options: dict[str, Any]) -> UserTable:
-    """Each option but a flag comes as the list of the values that it was given."""
-    given: dict[str, Any] = {"file": str(data), "columns": {}, "per_column": {}}
-    for key, entries in options.items():
-        for entry in entries if isinstance(entries, list) else [entries]:
-            section, value = given, entry
-            if key == "column":
-                name, equals, role = entry.rpartition("=")
-                if not equals:
-                    raise UserError(f"--column takes NAME=ROLE, got {entry!r}.")
-                given["columns"][name] = role
-                continue
-            if key in COLUMN_SETTINGS and entry.rfind("=") > 0:
-                name, _, value = entry.rpartition("=")
-                section = given["per_column"].setdefault(name, {})
-            if key in ("header_row", "latest_year") and value.isdecimal():
-                value = int(value)
-            if key == "missing":
-                section.setdefault(key, []).append(value)
-            elif section.setdefault(key, value) != value:
-                raise UserError(f"{_option(key)} takes one value, got {_listed(entries)}.")
-    if given.get("separator") == "\\t":
-        given["separator"] = "\t"
-    if {"group", "time"} <= given.keys():
-        raise UserError("give --group or --time, not both.")
-    for option, method in (("group", "grouped"), ("time", "time")):
-        if option in given:
-            given["split"] = {"method": method, "column": given.pop(option)}
-    return validate(UserTable, given, _bad_option)
-
-
-def _bad_option(place: Place, message: str) -> UserError:
-    return UserError(f"{'--column' if place[0] == 'columns' else _option(place[-1])}: {message}")
-
-
-def _option(setting: str) -> str:
-    return "--" + setting.replace("_", "-")
-
-
-def _in_options(message: str) -> str:
-    """There is no params.yaml yet, so a message must name the option for each setting."""
-    for setting, option in OPTIONS.items():
-        message = message.replace(f"under {setting}", f"with {option}").replace(setting, option)
-    message = message.replace("under `missing`", "with `missing`")
-    names = "|".join(UserTable.__dataclass_fields__)
-    return re.sub(f"`({names})`", lambda name: _option(name[1]), message)
 
 
 def _listed(names: list[Any]) -> str:

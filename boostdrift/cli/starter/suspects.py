@@ -44,7 +44,9 @@ def gap_codes(table: Table) -> dict[str, tuple[int, int]]:
 def _gap_code(values: Array) -> tuple[int, int] | None:
     """A whole number at either end that recurs, and lies far from the other values."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    for end, neighbour, far in ((0, 1, -1), (-1, -2, 0)) if len(distinct) > 5 else ():
+    if len(distinct) <= 5:
+        return None
+    for end, neighbour, far in ((0, 1, -1), (-1, -2, 0)):
         code, count = distinct[end], int(counts[end])
         if not code or code % 1 or count < max(3, len(values) / 200):
             continue

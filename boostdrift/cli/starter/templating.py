@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from boostdrift.cli.starter.pipeline import dumps
 
@@ -20,11 +19,24 @@ def render(file: str, /, **values: object) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["yaml"] = _scalar
+    environment.filters |= {"yaml": _scalar, "quoted": _quoted}
     return environment.get_template(f"{file}.jinja").render(values)
 
 
 def _scalar(text: str) -> str:
     """The text on one line, in quotes if YAML would read it as something else without them."""
-    value = text if text.isprintable() else DoubleQuotedScalarString(text)
-    return dumps({"k": value}).removeprefix("k: ").removesuffix("\n")
+    if not text.isprintable():
+        return _quoted(text)
+    return dumps({"k": text}).removeprefix("k: ").removesuffix("\n")
+
+
+def _quoted(value: object) -> str:
+    """The value on one line, with every text in quotes, so that it can be a key too."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_quoted(x)}" for key, x in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_quoted, value))}]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\t", "\\t")
+    return '"' + "".join(x if x.isprintable() else f"\\U{ord(x):08x}" for x in escaped) + '"'
