@@ -70,16 +70,26 @@ def plain_numbers(
     if is_unsure or (mark == "," and "." in lines):
         return None
     with suppress(ValueError, OverflowError):
-        # A JSON parser reads bare numbers three times as fast as `float` does.
         if dotted and not dotted.encode().translate(None, b"0123456789.eE+-\n"):
-            parsed = from_json("[" + dotted.replace("\n", ",") + "]")
-            return np.fromiter(parsed, float, len(parsed)), shown
+            return _bare_numbers(dotted), shown
     with suppress(ValueError):
         if "_" not in lines and not re.search(r"\n *0\d", "\n" + lines):
             cells = dotted.replace(STORED_POINT, ".").split("\n")
             nan_for = {gap.replace(mark, "."): "nan" for gap in gaps}
             return np.fromiter(map(float, map(nan_for.get, cells, cells)), float), shown
     return None
+
+
+def _bare_numbers(lines: str) -> Array:
+    """A JSON parser reads numbers three times as fast as `float` does."""
+    listed = lines.replace("\n", ",")
+    try:
+        parsed = from_json(f"[{listed}]")
+    except ValueError:
+        # Neighbouring empty cells share a comma, so one pass fills only every second one.
+        filled = f",{listed},".replace(",,", ",NaN,").replace(",,", ",NaN,")
+        parsed = from_json(f"[{filled[1:-1]}]")
+    return np.fromiter(parsed, float, len(parsed))
 
 
 def mark_of_table(texts: list[str], shown: set[Mark], separator: str | None) -> Mark | None:

@@ -94,6 +94,11 @@ def test_gaps(sheet, clean, gap):
     assert sheet.read().digest == clean.digest
 
 
+def test_empty_cells_in_a_row_and_at_both_ends(sheet):
+    sheet.columns["age"] = ["", "", "", "1.5", "", "-2e3", "", "", "", ""] * 3
+    assert_array_equal(sheet.read().feature(0), [float(x or "nan") for x in sheet.columns["age"]])
+
+
 @pytest.mark.parametrize(
     "form",
     ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y",
