@@ -1,4 +1,4 @@
-"""Dividing some rows by a rule. Test rows, validation rows and folds all follow the same."""
+"""Dividing some rows by a rule. Test rows, validation rows and folds all follow that rule."""
 
 from dataclasses import dataclass
 from math import ceil
@@ -14,6 +14,8 @@ from boostdrift.support.records import Record
 
 @dataclass(frozen=True)
 class Holdout(Record):
+    """The rows to fit on, and the rows that are held out to score on."""
+
     kept: Array
     held: Array
 

@@ -29,7 +29,7 @@ class Draw(Record):
     noise_columns: int = 0
     validation: bool = False
     folds: int = 0
-    # Among the test rows of every replicate, as AUC needs.
+    # The test rows of every replicate must hold two classes, as AUC needs.
     two_classes: bool = False
 
 
@@ -55,6 +55,7 @@ def replicate_seed(seed: int, replicate: int) -> int:
 
 
 def split_rows(table: Table, rule: Split, replicate: int = 0) -> Holdout:
+    """Replicate 0 is the declared split."""
     rows = np.arange(len(table), dtype="<i4")
     if rule.method == "none":
         return Holdout(rows, rows)
@@ -109,6 +110,7 @@ def _redrawing(attempt: Callable[[int], Sample], replicate: int) -> Sample:
     for redraw in range(REDRAWS - 1):
         with suppress(UserError):
             return attempt(replicate + redraw * SEED_STEP)
+    # No draw worked, so this raises the error of the first.
     return attempt(replicate)
 
 
@@ -144,7 +146,8 @@ def _groups_in_turn(table: Table, rule: Split, replicate: int) -> Holdout:
     groups, declared = np.unique(keys), np.unique(keys[split_rows(table, rule).held])
     lap, turn = divmod(replicate, ceil(len(groups) / ceil(len(groups) * rule.test)))
     # A few groups keep their order, so that each test set recurs and can be set beside itself.
-    lap *= not _has_few_keys(table, rule)
+    if _has_few_keys(table, rule):
+        lap = 0
     order = np.random.default_rng(replicate_seed(rule.seed, lap)).permutation(groups)
     if not lap:
         order = order[np.argsort(~np.isin(order, declared), kind="stable")]

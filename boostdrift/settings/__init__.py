@@ -1,1 +1,1 @@
-"""What a project declares: params.yaml and requirements.txt."""
+"""What a project declares: params.yaml and boostdrift.yaml."""

@@ -1,4 +1,4 @@
-"""--only."""
+"""Choosing cases by the globs of `--only`."""
 
 from fnmatch import fnmatchcase
 

@@ -10,7 +10,8 @@ from boostdrift.tasks.truth import Truth
 
 # How far rounding in single precision may take a row's probabilities from a sum of 1.
 SUM_TOLERANCE = 1e-3
-# Each is a class's hits, over this mix of the rows given that class and the rows that have it.
+# Each of these divides a class's hits by a mix of the rows that are given the class and the rows
+# that have it. The number is the weight of the former.
 HIT_RATES = {"precision": 1.0, "recall": 0.0, "f1": 0.5}
 
 

@@ -24,6 +24,7 @@ class Metric:
     name: str
     measure: Measure
     higher_is_better: bool = False
+    # The score jumps when a row's class or rank changes, as accuracy does, and is flat between.
     moves_in_steps: bool = False
     # The one prediction that scores best for all rows, where a formula gives it.
     best_constant: Callable[[Truth], Array] | None = None

@@ -161,7 +161,8 @@ def objective_of(library: str, params: Settings, estimator: str = "") -> Objecti
             names, default = ("quantile",), 0.5  # Its `alpha` is a penalty.
         return _at_quantiles(found, _numbers(_first(params, names, default)))
     if found.metric == TWEEDIE.metric:
-        powers = _numbers(_first(params, POWER_SETTINGS, 0 if name == estimator else 1.5))
+        default = 0 if name == "TweedieRegressor" else 1.5
+        powers = _numbers(_first(params, POWER_SETTINGS, default))
         return _at_power(found, powers[0] if powers else -1)
     return found
 

@@ -13,11 +13,13 @@ from boostdrift.tasks.truth import Truth
 def ndcg_metric(name: str) -> Metric | None:
     if not (found := re.fullmatch(r"ndcg(?:@([1-9][0-9]*))?", name)):
         return None
-    return Metric(name, partial(_ndcg, float(found[1] or "inf")), True, True)
+    measure = partial(_ndcg, float(found[1] or "inf"))
+    return Metric(name, measure, higher_is_better=True, moves_in_steps=True)
 
 
 def concordance_metric(predicts_time: bool) -> Metric:
-    return Metric("concordance", partial(_concordance, -1 if predicts_time else 1), True, True)
+    measure = partial(_concordance, -1 if predicts_time else 1)
+    return Metric("concordance", measure, higher_is_better=True, moves_in_steps=True)
 
 
 def telling_queries(truth: Truth) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
+from math import isnan
 
 import numpy as np
 
@@ -23,6 +24,7 @@ def without_zero_fraction(text: str) -> str:
 
 
 def as_text(value: object) -> str:
+    """A cell that was stored with a type, as a workbook or a DataFrame does."""
     if isinstance(value, float):
         return without_zero_fraction(str(value)).replace(".", STORED_POINT)
     return "" if value is None else str(value)
@@ -43,7 +45,7 @@ class Words:
     @classmethod
     def of_numbers(cls, values: Array) -> "Words":
         distinct, codes = np.unique(values, return_inverse=True)
-        return cls(["" if x != x else as_text(x) for x in distinct.tolist()], codes).respelt(str)
+        return cls(["" if isnan(x) else as_text(x) for x in distinct.tolist()], codes).respelt(str)
 
     def __getitem__(self, rows: Array) -> "Words":
         used, codes = np.unique(self.codes[rows], return_inverse=True)
@@ -63,7 +65,7 @@ class Words:
         return self.respelt(lambda text: "" if text in gaps else text) if gaps else self
 
     def spread(self, values: Iterable[float | None], gap: float = np.nan) -> Array:
-        """Each row's value, given each text's."""
+        """Each row's value, given each text's. They are codes if `gap` is -1, or else floats."""
         return np.array([*values, gap], "<i4" if gap == -1 else "<f8")[self.codes]
 
 

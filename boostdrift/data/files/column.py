@@ -14,6 +14,7 @@ from boostdrift.data.files.cells import STORED_POINT, Cells, Words, without_zero
 from boostdrift.data.files.source import Source
 from boostdrift.data.table import Kind
 from boostdrift.settings.names import tidy
+from boostdrift.settings.tables import Mark
 from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError
 
@@ -30,7 +31,10 @@ BOOLEANS = ("true", "false")
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 # These are too short to prove that a column is boolean: F may be a sex and N a direction.
 SHORT_TRUTH = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0, "1": 1.0, "0": 0.0}
-STRAY_SHARE, STRAY_SPELLINGS, FEW_LEVELS = 0.1, 3, 20
+# Up to this share of other values, or this many different ones, leave a column's kind as it is.
+STRAY_SHARE, STRAY_SPELLINGS = 0.1, 3
+# Up to this many different amounts, such as 36 months and 60 months, are categories.
+FEW_LEVELS = 20
 # XGBoost and scikit-learn's trees work in single precision.
 LARGEST = float(np.finfo(np.float32).max)
 AS_CATEGORY = "give the column the role `category` or `ignore` under `columns`"
@@ -43,22 +47,8 @@ class FileColumn:
         self.source, self.position, self.name = source, position, source.names[position]
         # What the values show is added to these settings, so that `init` can write it down.
         self.spelling = source.spelling.for_column(self.name)
-        given, mark = self.spelling.missing, self.spelling.decimal
-        gaps = {"", *(USUAL_GAPS if given is None else (tidy(str(x)) for x in given))}
-        as_text = kind in ("category", "date")
-        cells = source.cells(position, as_text)
-        if isinstance(cells, str):
-            plain = None if as_text else numbers.plain_numbers(cells, gaps, mark)
-            cells, mark = plain or (Words.of(cells.split("\n")), mark)
-        self.cells: Cells = cells if source.kept is None else cells[source.kept]
         self.gap_words: set[str] = set()
-        if isinstance(self.cells, Words):
-            self._written = self.cells.respelt(tidy)
-            texts = self._written.texts
-            self.gap_words = {x for x in texts if x in gaps or without_zero_fraction(x) in gaps}
-            self.cells = self._written.without(self.gap_words)
-        else:
-            self.cells = self._without_codes(self.cells)
+        mark = self._read_cells(as_text=kind in ("category", "date"))
         self.kind = kind or self._infer_kind()
         if self.kind == "number" and not mark and isinstance(self.cells, Words):
             shown = numbers.marks_shown(self.cells.texts)
@@ -67,6 +57,25 @@ class FileColumn:
         if self.kind == "number" and mark:
             source.marks.add(mark)
             self.spelling = replace(self.spelling, decimal=mark)
+
+    def _read_cells(self, as_text: bool) -> Mark | None:
+        """Sets `cells`, with their gaps marked. Returns the decimal mark, if it is known by now."""
+        missing, mark = self.spelling.missing, self.spelling.decimal
+        gaps = {"", *(USUAL_GAPS if missing is None else (tidy(str(x)) for x in missing))}
+        cells = self.source.cells(self.position, as_text)
+        if isinstance(cells, str):
+            plain = None if as_text else numbers.plain_numbers(cells, gaps, mark)
+            cells, mark = plain or (Words.of(cells.split("\n")), mark)
+        if self.source.kept is not None:
+            cells = cells[self.source.kept]
+        if isinstance(cells, Words):
+            self._with_gap_words = cells.respelt(tidy)
+            texts = self._with_gap_words.texts
+            self.gap_words = {x for x in texts if x in gaps or without_zero_fraction(x) in gaps}
+            self.cells: Cells = self._with_gap_words.without(self.gap_words)
+        else:
+            self.cells = self._without_gap_numbers(cells)
+        return mark
 
     @property
     def words(self) -> Words:
@@ -89,7 +98,9 @@ class FileColumn:
             if not mark and any("." in text or "," in text for text in texts):
                 mark = numbers.mark_of_table(texts, self.source.marks, self.spelling.separator)
                 self.spelling = replace(self.spelling, decimal=mark)
-            values = self._without_codes(values.spread(numbers.parse_numbers(texts, mark, refuse)))
+            values = self._without_gap_numbers(
+                values.spread(numbers.parse_numbers(texts, mark, refuse))
+            )
         if (huge := np.abs(values) > LARGEST).any():
             value = values[row := int(huge.argmax())]
             cause = "is infinite" if np.isinf(value) else "is too large for the libraries"
@@ -99,7 +110,7 @@ class FileColumn:
     def levels(self, kept: set[str] | None = None) -> Words:
         """The column as categories. `kept` names the words for a gap that are levels here."""
         gaps = self.gap_words - (self._gaps_as_levels() if kept is None else kept)
-        return sorted_levels(self._written.without(gaps), self.spelling.decimal)
+        return sorted_levels(self._with_gap_words.without(gaps), self.spelling.decimal)
 
     def error(self, row: int, message: str) -> UserError:
         return self.source.error(row, message, self.name)
@@ -113,11 +124,13 @@ class FileColumn:
             raise self.error(row, f"{text!r} {message}{end}")
 
     def _gaps_as_levels(self) -> set[str]:
+        """Which of NA, na and None are levels here, because the column holds other words."""
         found = GAPS_OR_LEVELS & self.gap_words if self.spelling.missing is None else set()
         is_value = (numbers.looks_numeric(x) or x.lower() in BOOLEANS for x in self.words.texts)
         return set() if not found or all(is_value) else found
 
-    def _without_codes(self, values: Array) -> Array:
+    def _without_gap_numbers(self, values: Array) -> Array:
+        """A number under `missing` is a gap however it is written, so -999 covers -999.00."""
         gaps = self.spelling.missing or []
         codes = [numbers.to_number(str(x), "," if "," in str(x) else ".") for x in gaps]
         return np.where(np.isin(values, np.array(codes, float)), np.nan, values) if gaps else values

@@ -17,12 +17,14 @@ looks_like_date = re.compile(
     rf"|\d\d?[- /]{_MONTH}[- /,]+\d\d(?:\d\d)?|{_MONTH} \d\d?,? \d{{4}})(?:{_CLOCK.pattern}.*)?",
     re.IGNORECASE,
 ).fullmatch
-# Formats are matched with every separator turned into a slash.
+# Formats are matched with every separator turned into a slash. A date fits only one of the certain
+# ones, and may fit several of the rivals.
 _CERTAIN = ("%Y/%m/%d", "%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%d/%b/%y", "%Y/%m")
 _RIVALS: tuple[str, ...] = ("%d/%m/%Y", "%d/%m/%y", "%m/%d/%Y", "%m/%d/%y")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%H:%M%z", "%H:%M:%S%z")
 # This stands for a date whose year has two digits and may lie in either century.
 _NO_CENTURY = datetime(2, 2, 2, tzinfo=UTC)
+_Moments = dict[str, datetime | None]
 
 
 def written_as(texts: list[str], date_format: str) -> bool:
@@ -34,7 +36,7 @@ def written_as(texts: list[str], date_format: str) -> bool:
 def parse_dates(texts: list[str], spelling: Spelling, refuse: Refuse) -> tuple[list[float], str]:
     """The days, and the format if the values had to show whether the day or the month is first."""
     given, latest, shown = spelling.date_format or "", spelling.latest_year, ""
-    swapped = "%Y/%d" in _slashed(given)  # ISO's form has the month first.
+    swapped = "%Y/%d" in _slashed(given)  # Such a date would be misread as ISO's form.
     read = {text: None if swapped else _iso(text) for text in texts}
     # The time of day is read apart, so that a million timestamps are a few thousand days.
     parts = {text: _CLOCK.split(text, 1) for text in read if not read[text]}
@@ -42,14 +44,10 @@ def parse_dates(texts: list[str], spelling: Spelling, refuse: Refuse) -> tuple[l
     forms = (own, *_CERTAIN) if "%y" in own.lower() else _CERTAIN
     days = {x: _fit(_slashed(x), forms, latest) for x in {day for day, *_ in parts.values()}}
     if not given and (rest := sorted(day for day in days if not days[day])):
-        # Nobody who writes dots puts the month first, and with dashes the year may be first.
-        rivals = _RIVALS[:2] if all("." in day for day in rest) else _RIVALS
-        rivals += ("%y/%m/%d",) if "-" in rest[0] else ()
-        fits = {form: {x: _fit(_slashed(x), [form], latest) for x in rest} for form in rivals}
-        best, second = sorted(rivals, key=lambda form: list(fits[form].values()).count(None))[:2]
-        days |= fits[best]
-        if all(fits[second].values()):
-            unsure = {day for day in rest if fits[second][day] != days[day]}
+        (best, found), (second, other) = _likeliest_orders(rest, latest)
+        days |= found
+        if all(other.values()):
+            unsure = {day for day in rest if other[day] != found[day]}
             advice = f"the order of its parts is not shown. Set `date_format` to {best} or {second}"
             refuse((text for text in parts if parts[text][0] in unsure), f"is ambiguous: {advice}")
         else:
@@ -69,6 +67,15 @@ def parse_dates(texts: list[str], spelling: Spelling, refuse: Refuse) -> tuple[l
         "year that the dates can reach, set `date_format` if the year comes first",
     )
     return [moment.timestamp() / 86_400 for moment in read.values() if moment], shown
+
+
+def _likeliest_orders(days: list[str], latest: int | None) -> list[tuple[str, _Moments]]:
+    """The two formats that fit the most days, each with what it makes of them."""
+    # Nobody who writes dots puts the month first, and with dashes the year may be first.
+    rivals = _RIVALS[:2] if all("." in day for day in days) else _RIVALS
+    rivals += ("%y/%m/%d",) if "-" in days[0] else ()
+    fits = [(form, {x: _fit(_slashed(x), [form], latest) for x in days}) for form in rivals]
+    return sorted(fits, key=lambda pair: list(pair[1].values()).count(None))[:2]
 
 
 def _iso(text: str) -> datetime | None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from boostdrift.data.files.grid import Grid
-from boostdrift.data.files.header import SAMPLE_LINES, Row, candidates
+from boostdrift.data.files.header import SAMPLE_LINES, Header, Row, candidates
 from boostdrift.settings.tables import Spelling
 from boostdrift.support.errors import UserError
 
@@ -30,15 +30,10 @@ def read_text(path: Path, label: str, spelling: Spelling, expected: Collection[s
         with io.TextIOWrapper(_unpack(path, label), spelling.encoding, newline="") as stream:
             first = stream.readline().removeprefix("\ufeff")
             head = [first, *islice(stream, SAMPLE_LINES + (spelling.header_row or 0))]
-            found = (
-                (header, mark)
-                for mark in spelling.separator or SEPARATORS
-                for header in candidates(list(_split(head, mark)), expected, spelling.header_row)
-            )
-            header, mark = max(found, key=lambda x: x[0][:4], default=(None, ","))
+            header, separator = _find_header(head, spelling, expected)
             start = header.line if header else 1
-            rows = _split(islice(chain(head, stream), start - 1, None), mark, start, label)
-            spelling = replace(spelling, separator=mark, sheet=None)
+            rows = _split(islice(chain(head, stream), start - 1, None), separator, start, label)
+            spelling = replace(spelling, separator=separator, sheet=None)
             return Grid(label, header, islice(rows, 1, None), spelling)
     except UnicodeError:
         raise UserError(
@@ -49,11 +44,24 @@ def read_text(path: Path, label: str, spelling: Spelling, expected: Collection[s
         raise UserError(f"{label} cannot be read: {error}") from None
 
 
-def _split(lines: Iterable[str], mark: str, first: int = 1, label: str = "") -> Iterator[Row]:
+def _find_header(
+    head: list[str], spelling: Spelling, expected: Collection[str]
+) -> tuple[Header | None, str]:
+    """The likeliest header under any separator, and that separator."""
+    found = (
+        (header, separator)
+        for separator in spelling.separator or SEPARATORS
+        for header in candidates(list(_split(head, separator)), expected, spelling.header_row)
+    )
+    return max(found, key=lambda pair: pair[0].likelihood, default=(None, ","))
+
+
+def _split(lines: Iterable[str], separator: str, first: int = 1, label: str = "") -> Iterator[Row]:
     """With a `label`, a misplaced quote is an error. A title may use quotes as it likes."""
     # The csv module allows padding before a quoted cell, but not after it.
-    unpadded = map(partial(re.compile(rf'" +(?=[{re.escape(mark)}\r\n]|$)').sub, '"'), lines)
-    reader = csv.reader(unpadded, delimiter=mark, skipinitialspace=True, strict=bool(label))
+    padding = re.compile(rf'" +(?=[{re.escape(separator)}\r\n]|$)')
+    unpadded = map(partial(padding.sub, '"'), lines)
+    reader = csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=bool(label))
     line = first
     try:
         for cells in reader:

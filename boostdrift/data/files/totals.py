@@ -10,8 +10,9 @@ from boostdrift.support.archive import Array
 
 LAST_ROWS, FIRST_COLUMNS = 6, 3
 _LABEL = re.compile(
-    r"\n *+(?=[a-z])((?:grand |overall )?(?:totals?|sum|averages?|avg\.?|mean|median|min|minimum)"
-    r"|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|(sub-?total|zwischensumme))"
+    r"\n *+(?=[a-z])"  # This only skips numbers quickly.
+    r"(?P<word>(?:grand |overall )?(?:totals?|sum|averages?|avg\.?|mean|median|min|minimum)"
+    r"|summe|gesamt|mittelwert|durchschnitt|moyenne|promedio|(?P<subtotal>sub-?total|zwischensumme))"
     r"(?: \([^\n]*\))?[ :]*(?=\n)",
     re.IGNORECASE,
 )
@@ -19,15 +20,15 @@ _ADVICE = "Remove it or, if it is data, move it to the middle of the table."
 
 
 def refuse_labelled_totals(source: Source) -> None:
-    """A label counts only once and at an end: otherwise, Average is a level like any other."""
+    """A word such as Average may be a level, so it counts only if it occurs once, at an end."""
     for position in range(min(FIRST_COLUMNS, len(source.names))):
         text = f"\n{source.cells(position, True)}\n"
         labels = list(_LABEL.finditer(text))
-        counts = Counter(label[1] for label in labels)
-        for label in (x for x in labels if x[2] or counts[x[1]] == 1):
+        counts = Counter(label["word"] for label in labels)
+        for label in (x for x in labels if x["subtotal"] or counts[x["word"]] == 1):
             row = text.count("\n", 0, label.start())
-            if label[2] or not 0 < row < len(source.lines) - LAST_ROWS:
-                raise source.error(row, f"{label[1]!r} marks a row of totals. {_ADVICE}")
+            if label["subtotal"] or not 0 < row < len(source.lines) - LAST_ROWS:
+                raise source.error(row, f"{label['word']!r} marks a row of totals. {_ADVICE}")
 
 
 def refuse_sums(source: Source, columns: list[Array]) -> None:

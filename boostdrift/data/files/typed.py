@@ -1,4 +1,4 @@
-"""Parquet files and DataFrames, whose columns have types. Only numbers skip the way of text."""
+"""Parquet files and DataFrames, whose columns have types. All but numbers are read as text."""
 
 import glob
 import re

@@ -53,8 +53,8 @@ def _find_table(
         hint = nearest(spelling.sheet, sheets)
         raise UserError(f"{label} has no sheet {spelling.sheet!r}. {hint}")
     visible = [name for name in sheets if sheets[name].sheet_state == "visible"]
-    found = {}
-    for name in [spelling.sheet] if spelling.sheet in sheets else visible:
+    found: dict[str, Header] = {}
+    for name in [x for x in sheets if x == spelling.sheet] or visible:
         head = list(islice(_cells(sheets[name]), SAMPLE_LINES + (spelling.header_row or 0)))
         if header := max(candidates(head, expected, spelling.header_row), default=None):
             found[name] = header
