@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from boostdrift.fitting.check import run_check
+from boostdrift.fitting.check import check_recipe
 from boostdrift.fitting.messages import CheckJob
 from boostdrift.settings.cases import Dimension, Recipe, Search
 from tests.tables import learnable
 
 
-def objection(model, params, search=None):
+def refusal(model, params, search=None):
     job = CheckJob(
         table="", recipe=Recipe(model=model, params=params, search=search), rows=np.arange(99)
     )
-    return run_check(job, learnable("regression"), None)
+    return check_recipe(job, learnable("regression"), None)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def objection(model, params, search=None):
     ],
 )
 def test_the_setting_at_fault_is_named(model, name, value, hint):
-    found = objection(model, {"random_state": 0, name: value})
+    found = refusal(model, {"random_state": 0, name: value})
     assert found.setting == name
     assert hint in found.message
 
@@ -54,9 +54,9 @@ def test_the_setting_at_fault_is_named(model, name, value, hint):
     ],
 )
 def test_native_names_and_aliases_pass(model, params):
-    assert objection(model, params) is None
+    assert refusal(model, params) is None
 
 
 def test_both_ends_of_a_range_are_checked():
     search = Search("random", {"subsample": Dimension(low=0.5, high=1.5)})
-    assert objection("xgboost", {}, search).message.startswith("1.5 is refused")
+    assert refusal("xgboost", {}, search).message.startswith("1.5 is refused")
