@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from boostdrift.comparison.cases.recording.recorder import read_recording, recorder_variables
+from boostdrift.comparison.cases.recording.events import read_recording
+from boostdrift.comparison.cases.recording.recorder import recorder_variables
 from tests.recorder.commands import TABLE, Project, refit
 
 LOOPS = """
@@ -130,7 +131,7 @@ def test_data_is_stored_once_and_past_the_budget_only_predictions_are_kept(tmp_p
     assert 1_000_000 < sum(path.stat().st_size for path in stored) < 1_100_000
     assert "could not be stored" in locked.why_not_refittable and len(locked.predictions) == 300
     assert "disk space" in large.why_not_refittable and large.call_file is None
-    assert len(large.predictions) == 4000 and large.predicted_rows[-1] == 4998
+    assert len(large.predictions) == 4000
 
 
 def test_a_fault_of_the_recorder_is_noted_and_the_command_goes_on(tmp_path):

@@ -17,12 +17,9 @@ from boostdrift.comparison.cases.process.running import (
     ran_out_of_disk,
     run_command,
 )
-from boostdrift.comparison.cases.recording.recorder import (
-    Recording,
-    is_model_file,
-    read_recording,
-    recorder_variables,
-)
+from boostdrift.comparison.cases.recording.events import read_recording
+from boostdrift.comparison.cases.recording.models import Recording
+from boostdrift.comparison.cases.recording.recorder import is_model_file, recorder_variables
 from boostdrift.comparison.cases.scoring import stricter_measures
 from boostdrift.comparison.sides import dvc
 from boostdrift.comparison.sides.pair import Sides

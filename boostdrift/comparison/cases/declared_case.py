@@ -173,7 +173,7 @@ class DeclaredCase(PairedCase):
             folds = self.folds
             if number == 0 and folds and folds.starts_with_declared:
                 rows = self.jobs[1].sample.test
-                before, after = map(fit_calls.vouched_for, self.first_calls, self.first)
+                before, after = map(fit_calls.keyed_by_first_fit, self.first_calls, self.first)
                 return SplitCalls(before, after, rows, self.truth.take(rows))
             if folds:
                 table, path, outer = self.table, self.table_path, folds.split(number)
@@ -263,4 +263,6 @@ class DeclaredCase(PairedCase):
             ),
             threads=self.jobs[side].threads,
         )
-        return fit_calls.vouched_for(fit_calls.fit_call(self.sides.both[side], job, path), first)
+        return fit_calls.keyed_by_first_fit(
+            fit_calls.fit_call(self.sides.both[side], job, path), first
+        )

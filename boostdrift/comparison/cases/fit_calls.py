@@ -90,7 +90,7 @@ def _with_dependencies(side: Side, names: tuple[str, ...]) -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
-def vouched_for(call: Call, first: Fit | Failure) -> Call:
+def keyed_by_first_fit(call: Call, first: Fit | Failure) -> Call:
     """A team's code may read what no fingerprint covers, so its first fit is never cached.
 
     Its other fits can be reused for as long as the first one gives the same predictions.

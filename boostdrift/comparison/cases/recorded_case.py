@@ -1,7 +1,6 @@
 """A model that was recorded from a command, as a case."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +8,15 @@ import numpy as np
 
 from boostdrift.comparison.cases.command_runs import CommandRuns
 from boostdrift.comparison.cases.commands import PairedCommand
-from boostdrift.comparison.cases.fit_calls import vouched_for
+from boostdrift.comparison.cases.fit_calls import keyed_by_first_fit
 from boostdrift.comparison.cases.paired import ModelSummary, Outcome, PairedCase, SplitCalls
+from boostdrift.comparison.cases.recorded_measures import RecordedMeasures
 from boostdrift.comparison.cases.recording.inputs import (
     input_changes,
-    pair_rows,
     with_source_columns,
 )
 from boostdrift.comparison.cases.recording.models import RecordedModel, paired_calls
+from boostdrift.comparison.cases.recording.row_pairs import pair_rows
 from boostdrift.comparison.cases.scoring import Scoring
 from boostdrift.comparison.findings import InputChanges
 from boostdrift.comparison.sides.pair import Sides
@@ -28,14 +28,11 @@ from boostdrift.running.calls import Call
 from boostdrift.running.libraries import MODULES
 from boostdrift.running.runner import Runner
 from boostdrift.support.archive import Array
-from boostdrift.support.errors import UserError
 from boostdrift.support.files import text_digest
-from boostdrift.tasks.kinds import Classification, Task
+from boostdrift.tasks.kinds import Task
 from boostdrift.tasks.metrics import Unscorable
-from boostdrift.tasks.objectives import CLASSES, RANKS, VALUES, Objective, objective_of
 from boostdrift.tasks.truth import Truth
 from boostdrift.worker.failures import Failure
-from boostdrift_recorder.models.settings import CUSTOM
 
 REFIT_HANDLER = "boostdrift_recorder.replay:refit"
 # The packages that most often move a model, after its own library.
@@ -53,8 +50,9 @@ class RecordedCase(PairedCase):
     ) -> None:
         self.id, self.command, self.sides = command.id_of(models[1].id), command, sides
         self.old, self.new = self.models = models
-        self.first = as_fit(self.old), as_fit(self.new)
+        self.first = _first_fit(self.old), _first_fit(self.new)
         self._runs, self._runner = runs, runner
+        self._measures = RecordedMeasures(command, models)
         # Settings to give the new side in place of its own. They undo a tuning loop's luck.
         self.old_choices: dict[str, Any] = {}
         # Whether it is one of a tuning loop's trials, and is not saved.
@@ -71,47 +69,22 @@ class RecordedCase(PairedCase):
         """For each of the old side's rows, its position on the new side."""
         return pair_rows(self.old, self.new)
 
-    @cached_property
+    @property
     def task(self) -> Task:
-        if self._gives_log_odds:
-            return Classification(2)
-        old, new = (_task_of(model, self._objective(model)) for model in self.models)
-        if (old.name, old.row_shape) != (new.name, new.row_shape):
-            raise Unscorable(
-                f"It is a {old.name} model on the old side, and {new.name} on the new."
-            )
-        return new
+        return self._measures.task
 
     @cached_property
     def scoring(self) -> Scoring:
-        measures, task = self.command.measures, self.task
-        defaults = [self._objective(model).metric or task.default_metric for model in self.models]
-        # A command may fit several kinds of model, and each takes the measures that suit it.
-        suitable = [name for name in measures.metrics if _suits(task, name)]
-        if measures.metrics and not suitable:
-            raise Unscorable(f"None of the command's metrics suits a {task.name} model.")
-        if self.old.classes and not self.old.gives_probabilities:
-            defaults = ["accuracy"]
-        measures = replace(
-            measures,
-            # A change that names the first metric adds it to the default, and cannot replace that.
-            metric=[*suitable, *defaults] if self._is_judged_by_default(suitable) else suitable,
-            threshold=self.threshold,
-        )
-        return Scoring(measures, self.sides, self._runner)
-
-    def _is_judged_by_default(self, named: list[str]) -> bool:
-        is_custom = self.old.params.get("objective") == CUSTOM
-        return not named or not (self.command.old.metrics or is_custom)
+        return Scoring(self._measures.chosen(), self.sides, self._runner)
 
     @property
     def threshold(self) -> float | None:
-        return self.command.measures.threshold if self.task.name == "binary" else None
+        return self._measures.threshold
 
     @cached_property
     def truth(self) -> Truth:
         assert self.old.target is not None
-        target = self.old.target.astype(int) if self._gives_log_odds else self.old.target
+        target = self.old.target.astype(int) if self._measures.gives_log_odds else self.old.target
         return Truth(target, self.old.weights, self.old.queries)
 
     @cached_property
@@ -139,9 +112,9 @@ class RecordedCase(PairedCase):
 
     @property
     def judges_old_winner(self) -> bool:
+        """Whether it is a search that the change leaves alone, so that a new winner is luck."""
         old, new = self.old.search, self.new.search
-        same = old and new and (old.declaration == new.declaration or not self.code_differs)
-        return bool(same)
+        return bool(old and new and (old.declaration == new.declaration or not self.code_differs))
 
     def split(self, number: int) -> SplitCalls:
         split, positions = self.folds.split(number), self.new_positions
@@ -167,7 +140,7 @@ class RecordedCase(PairedCase):
     def first_fit_on(self, side: Side) -> Outcome:
         run = self._runs.once_more(self.command, side)
         model = next((x for x in run.recording.models if x.id == self.old.id), None)
-        return as_fit(model) if model else Failure(run.error or "the model was not fitted")
+        return _first_fit(model) if model else Failure(run.error or "the model was not fitted")
 
     def shown_predictions(self, old: Fit, new: Fit) -> tuple[Array, Array]:
         """The command's own rows, such as its test set, say more than the training rows do."""
@@ -187,7 +160,7 @@ class RecordedCase(PairedCase):
         if isinstance(outcome, Failure):
             return outcome
         measured, found = Measured(outcome["fit_seconds"], 0, None, [], ""), outcome["predictions"]
-        if self._gives_log_odds:
+        if self._measures.gives_log_odds:
             found = _both_classes(0.5 + np.tanh(found / 2) / 2)
         return Fit(predictions=found, measured=measured)
 
@@ -198,34 +171,12 @@ class RecordedCase(PairedCase):
 
     @property
     def moved_packages(self) -> list[str]:
-        first = USUAL_CAUSES[:1] * bool(self.inputs)
-        return likeliest_first(self.sides, [*first, self.new.library])
+        suspects = ["pandas", self.new.library] if self.inputs else [self.new.library]
+        return likeliest_first(self.sides, suspects)
 
     @property
     def other_changes(self) -> list[str]:
         return ["the code"] * self.code_differs
-
-    @cached_property
-    def _gives_log_odds(self) -> bool:
-        """Whether a custom objective is one for two classes, which only a metric can tell."""
-        metrics, target = self.command.measures.metrics, self.old.target
-        is_custom = all(x.params.get("objective") == CUSTOM and not x.classes for x in self.models)
-        if not is_custom or target is None or target.ndim > 1 or not np.isin(target, (0, 1)).all():
-            return False
-        return any(_suits(Classification(2), x) and ":" not in x for x in metrics)
-
-    def _objective(self, model: RecordedModel) -> Objective:
-        by_kind = {"classifier": CLASSES, "ranker": RANKS}.get(model.kind or "", VALUES)
-        given = {name: value for name, value in model.params.items() if value is not None}
-        given = ({"objective": model.objective} if model.objective else {}) | given
-        try:
-            found = objective_of(model.library, model.settings | given, model.estimator_name)
-        except Unscorable:
-            # A team that names a metric has said how to score its own objective.
-            if not self.command.measures.metrics:
-                raise
-            found = None
-        return found or (CLASSES if model.classes else by_kind)
 
     def _refit(self, side: int, **job: Any) -> Call:
         model, on = self.models[side], self.sides.both[side]
@@ -244,10 +195,10 @@ class RecordedCase(PairedCase):
         )
         first = self.first[side]
         assert isinstance(first, Fit)
-        return vouched_for(call, first)
+        return keyed_by_first_fit(call, first)
 
 
-def as_fit(model: RecordedModel) -> Fit:
+def _first_fit(model: RecordedModel) -> Fit:
     return Fit(
         predictions=np.zeros(0) if model.predictions is None else model.predictions,
         measured=Measured(model.fit_seconds, 0, None, list(model.warnings), ""),
@@ -269,17 +220,3 @@ def modules_to_import(side: Side, libraries: list[str]) -> list[str]:
 
 def _both_classes(second: Array) -> Array:
     return np.column_stack([1 - second, second])
-
-
-def _task_of(model: RecordedModel, objective: Objective) -> Task:
-    if model.target is None:
-        raise Unscorable("Its target could not be read.")
-    outputs = model.target.shape[1] if model.target.ndim > 1 else 1
-    return objective.task(len(model.classes) if model.classes else None, outputs)
-
-
-def _suits(task: Task, metric: str) -> bool:
-    try:
-        return ":" in metric or bool(task.metric(metric))
-    except UserError:
-        return False

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from boostdrift.comparison.cases.commands import CommandRun
-from boostdrift.comparison.cases.recording.recorder import Recording
+from boostdrift.comparison.cases.recording.models import Recording
 from boostdrift.comparison.evidence.closeness import closeness, farthest, message_of, status_of
 from boostdrift.comparison.evidence.commands import CommandObservation
 from boostdrift.comparison.evidence.observations import SavedObservation

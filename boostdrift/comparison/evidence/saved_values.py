@@ -13,7 +13,8 @@ from boostdrift.comparison.cases.commands import CommandRun
 from boostdrift.comparison.cases.output.changes import Output
 from boostdrift.comparison.cases.output.written import TOOL_FOLDERS
 from boostdrift.comparison.cases.recorded_case import modules_to_import
-from boostdrift.comparison.cases.recording.recorder import Recording, saved_model_job
+from boostdrift.comparison.cases.recording.models import Recording
+from boostdrift.comparison.cases.recording.recorder import saved_model_job
 from boostdrift.running.calls import Call
 from boostdrift.running.runner import Runner
 from boostdrift.support.threads import map_at_once

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from boostdrift.comparison.cases.recording.inputs import (
     input_changes,
-    pair_rows,
     prediction_inputs_changed,
 )
 from boostdrift.comparison.cases.recording.models import Column, PredictCall
+from boostdrift.comparison.cases.recording.row_pairs import pair_rows
 from boostdrift.comparison.findings import InputChanges
 from boostdrift_recorder.data.summaries import segments, summarise
 

@@ -161,13 +161,13 @@ def _is_far(
 
 def _is_made_otherwise(old: Array, new: Array, rows: int, moved: Moved) -> bool:
     """Whether a column rises or falls with one side's predictions, and not so with the other's."""
-    predicted = [
+    before, after = (
         [x for x in side if x.rows == rows and len(x.sample) == len(old)]
         for side in moved.predicted
-    ]
+    )
     for own, other, own_predicted, other_predicted in (
-        (old, new, *predicted),
-        (new, old, *reversed(predicted)),
+        (old, new, before, after),
+        (new, old, after, before),
     ):
         fits = [(_misfit(x.sample, own, x.sample, own), x) for x in own_predicted]
         misfit, origin = min(fits, key=lambda fit: fit[0], default=(np.inf, None))

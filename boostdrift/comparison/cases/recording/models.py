@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from boostdrift.support.archive import Array
-from boostdrift_recorder.data.tables import spread
 
 Job = dict[str, Any]
 
@@ -168,7 +167,7 @@ class RecordedModel:
 
     @cached_property
     def predictions(self) -> Array | None:
-        """On `predicted_rows`."""
+        """On up to 4,000 evenly spread training rows."""
         return _array(self.arrays, "predictions")
 
     @cached_property
@@ -182,10 +181,6 @@ class RecordedModel:
             name: np.array(levels)[np.load(path)]
             for name, (levels, path) in self.segment_files.items()
         }
-
-    @property
-    def predicted_rows(self) -> Array:
-        return np.asarray(spread(self.inputs.rows))
 
     @property
     def fitted_as(self) -> tuple[str, str]:
@@ -248,6 +243,7 @@ class Recording:
     # Paths from the top of the scratch copy. A pickle among them may hold no model.
     written_models: list[str] = field(default_factory=list)
     read_models: list[str] = field(default_factory=list)
+    # The files that it used, inside the scratch copy and outside it.
     inside: dict[str, Access] = field(default_factory=dict)
     outside: dict[str, Access] = field(default_factory=dict)
     # Uncaught exceptions in time order, each with its place in the project's code if it has one.

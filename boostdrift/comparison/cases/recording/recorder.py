@@ -4,23 +4,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from boostdrift.comparison.cases.recording.events import read_recording
-from boostdrift.comparison.cases.recording.models import (
-    Access,
-    Column,
-    Inputs,
-    Job,
-    PredictCall,
-    RecordedModel,
-    Recording,
-    Search,
-)
+from boostdrift.comparison.cases.recording.models import Job, Recording
 from boostdrift_recorder.formats import model_format
-
-__all__ = [
-    "Access", "Column", "Inputs", "PredictCall", "RecordedModel", "Recording", "Search",
-    "is_model_file", "read_recording", "recorder_variables", "saved_model_job",
-]  # fmt: skip
 
 # Past this many bytes, a recording keeps predictions and no longer what a refit needs.
 DISK_BUDGET = 4 << 30
