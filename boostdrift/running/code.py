@@ -36,7 +36,7 @@ _FITS = (
 GROUPS = {
     "data": (_DATA, ("fetch", "generate", "read", "split")),
     "fits": (_FITS, ("plan", "train")),
-    "report": ((*_FITS, "comparison/findings.py", "report/**/*"), ("evaluate", "report")),
+    "report": ((*_FITS, "comparison/*findings.py", "report/**/*"), ("evaluate", "report")),
 }
 
 
