@@ -10,8 +10,8 @@ from boostdrift.comparison.cases.command_runs import CommandRuns
 from boostdrift.comparison.cases.commands import pair_commands
 from boostdrift.comparison.sides.choosing import revision_and_workspace
 from boostdrift.comparison.sides.request import Request
-from tests.checkouts import put
-from tests.commands.teams import compare, script, team
+from tests.checkouts import put, save
+from tests.commands.teams import check, compare, script, team
 from tests.projects import contents, run
 
 slow = pytest.mark.slow
@@ -229,3 +229,25 @@ def test_a_folder_that_is_read_whole_is_not_tried_file_by_file(tmp_path):
     (tmp_path / "count").unlink()
     compare(folder, status=0)
     assert len((tmp_path / "count").read_text()) <= 6
+
+
+@slow
+def test_outputs_that_dvc_makes_again_need_no_trial(tmp_path):
+    stages = f"""
+    stages:
+      prepare: {{cmd: echo >> {tmp_path}/count; echo 1 > f.csv, outs: [f.csv]}}
+      train: {{cmd: python train.py, deps: [f.csv]}}
+    """
+    files = {
+        "train.py": script(STEPS) + "open('f.csv').read(), Ridge().fit(X, y)",
+        "dvc.yaml": stages,
+        ".dvc/config": "[core]\nanalytics = false\ncheck_update = false",
+        ".dvc/.gitignore": "/tmp\n/cache",
+        ".gitignore": "/f.csv\n",
+    }
+    run(folder := team(tmp_path, files, {}), "dvc", "repro")
+    save(folder, {})
+    put(folder, {"RELEASE.md": "harmless"})
+    (tmp_path / "count").unlink()
+    assert check(folder, "compare", "HEAD", "--", "dvc", "repro", status=0).json["notes"] == []
+    assert len((tmp_path / "count").read_text()) == 2
