@@ -68,8 +68,9 @@ class Built:
             given = {name: getattr(matrix, name) for name in ("feature_names", "feature_types")}
             self.update({name: value for name, value in given.items() if value is not None})
         elif self.matrix.library == "lightgbm" and self.matrix.parent is None:
-            # A Dataset keeps the bins of the first fit that used it. Its categories are known.
-            kept = {k: v for k, v in matrix.get_params().items() if not k.startswith("cat")}
+            # A Dataset keeps the bins of the first fit that used it. Its categories are recorded.
+            params = matrix.get_params() or {}
+            kept = {name: value for name, value in params.items() if not name.startswith("cat")}
             if kept:
                 self.update({"params": {**(self.given.get("params") or {}), **kept}})
 
