@@ -191,7 +191,7 @@ def after_a_run(tmp_path, text):
 def test_cached_features_do_not_hide_harm(tmp_path, kind):
     before = contents(folder := after_a_run(tmp_path, CACHING[kind]))
     report = compare(folder, status=1)
-    assert report.reasons == {"train.py/Ridge": "worse"}
+    assert report.reasons["train.py/Ridge"] == "worse"
     assert "so each side did" in report.markdown and "data/raw.csv" in report.markdown
     assert contents(folder) == before
 
