@@ -55,6 +55,10 @@ def same(x):
     return x
 
 
+def with_notes(x):
+    return x.assign(note='two\n"lines", quoted')
+
+
 def rmse(x):
     return np.sqrt(((x.p - x.truth) ** 2).mean())
 
@@ -75,6 +79,8 @@ HARMLESS = {
     "rare flag": lambda x: x.assign(p=(x.p > 2.5).astype(int)),
     "blank unless flagged": lambda x: x.assign(p=x.p.where(x.p > 1)),
     "errors": lambda x: x.assign(error=x.p - x.truth, size=abs(x.p - x.truth)),
+    "one number": lambda x: x.assign(bias=(x.p - x.truth).mean()),
+    "far off": lambda x: x.assign(off=abs(x.p - x.truth) > 1.5),
     "sorted": lambda x: x.sort_values("p"),
     "best ten": lambda x: x.nlargest(10, "p"),
     "flagged rows": lambda x: x[x.p > 2],
@@ -101,6 +107,7 @@ def test_what_is_made_from_moved_predictions_in_the_same_way_is_explained(tmp_pa
         (same, lambda x: x.assign(p=x.p.to_numpy()[::-1]), "column 4 does not follow"),
         (same, lambda x: x.assign(p=x.p * 1.5), "column 4 does not follow"),
         (same, lambda x: x.assign(p=0.0), "column 4 does not follow"),
+        (with_notes, lambda x: with_notes(x).assign(p=-x.p), "column 4 does not follow"),
         (HARMLESS["exponent"], same, "column 4 does not follow"),
         (lambda x: x.assign(p=x.p.where(x.id % 2 == 0, 0)), same, "column 4 does not follow"),
         (labelled("yes", "no"), labelled("no", "yes"), "column 4 does not follow"),

@@ -3,10 +3,9 @@
 import csv
 import gzip
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,9 +39,9 @@ def read_table(file: Path) -> WrittenTable | None:
     if suffix == ".npy":
         return _array(np.load(file, mmap_mode="r"))
     if suffix == ".xlsx":
-        return _from_rows(workbook_rows(file, sheets=1), workbook_rows(file, sheets=1))
+        return _sampled(lambda: workbook_rows(file, sheets=1), list)
     if suffix in (".csv", ".tsv"):
-        return _from_rows(_csv_rows(file), _csv_rows(file))
+        return _csv(file)
     return None
 
 
@@ -67,35 +66,51 @@ def workbook_rows(file: Path, sheets: int | None = None) -> Iterator[list[str]]:
             yield from (list(map(str, row)) for row in sheet.iter_rows(values_only=True))
 
 
-def _csv_rows(file: Path) -> Iterator[list[str]]:
+def _csv(file: Path) -> WrittenTable:
+    delimiter = max(",\t;", key=next(_records(file), "").count)
+    return _sampled(lambda: _records(file), lambda x: next(csv.reader([x], delimiter=delimiter)))
+
+
+def _records(file: Path) -> Iterator[str]:
+    """The text of each row. Splitting every row into cells would take several times as long."""
     opener: Any = gzip.open if file.suffix == ".gz" else open
-    with opener(file, "rt", encoding="utf-8", errors="replace", newline="") as stream:
-        first = stream.readline()
-        delimiter = max(",\t;", key=first.count)
-        yield from csv.reader(chain([first], stream), delimiter=delimiter)
+    with opener(file, "rt", encoding="utf-8", errors="replace") as stream:
+        for line in stream:
+            # A cell in quotes may hold line breaks.
+            if line.count('"') % 2:
+                parts = [line]
+                for part in stream:
+                    parts.append(part)
+                    if part.count('"') % 2:
+                        break
+                line = "".join(parts)
+            yield line
 
 
-def _from_rows(rows: Iterator[list[str]], rows_again: Iterator[list[str]]) -> WrittenTable:
+def _sampled(read: Callable[[], Iterator[Any]], cells: Callable[[Any], list[str]]) -> WrittenTable:
     """The rows are counted first and sampled afterwards, since they may not fit in memory."""
-    first = next(rows, [])
+    rows = read()
+    first = cells(next(rows, ""))
     has_header = not any(re.fullmatch(r"-?\d*\.\d+([eE].*)?", cell) for cell in first)
     count = sum(1 for _ in rows) + (not has_header)
     wanted = set((spread(count) + has_header).tolist())
     header = first if has_header else [""] * len(first)
-    return _table(count, header, [row for at, row in enumerate(rows_again) if at in wanted])
+    return _table(count, header, [cells(row) for at, row in enumerate(read()) if at in wanted])
 
 
 def _parquet(file: Path) -> WrittenTable:
     with parquet_texts(file) as texts:
         [(count,)] = texts.aggregate("count(*)").fetchall()
         numbered = texts.select("row_number() over () - 1 as boostdrift_row, *")
-        wanted = ",".join(map(str, [-1, *spread(count)]))
-        sample = numbered.filter(f"boostdrift_row in ({wanted})").order("boostdrift_row")
+        # This picks the rows that `spread` gives, far faster than a list of them would.
+        kept, rows = max(1, len(spread(count))), max(1, count)
+        next_kept = f"(boostdrift_row * {kept} + {rows - 1}) // {rows} * {rows} // {kept}"
+        sample = numbered.filter(f"boostdrift_row = {next_kept}").order("boostdrift_row")
         return _table(count, texts.columns, [row[1:] for row in sample.fetchall()])
 
 
 def _array(array: Any) -> WrittenTable | None:
-    if array.ndim not in (1, 2):
+    if array.ndim not in (1, 2) or array.dtype.kind not in "fiubU":
         return None
     array = array[:, None] if array.ndim == 1 else array
     rows = spread(len(array))

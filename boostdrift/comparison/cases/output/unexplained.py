@@ -113,6 +113,8 @@ def _table_changes(old: WrittenTable, new: WrittenTable, moved: Moved) -> Iterat
             yield f"column {at + 1} has new gaps"
         elif min(len(_known(before)), len(_known(after))) < FEWEST_ROWS:
             continue
+        elif _is_constant(before) and _is_constant(after):
+            continue  # This is one number, such as a tuned threshold, and may be anything.
         elif old.rows == new.rows and _is_made_otherwise(before, after, old.rows, moved):
             yield f"column {at + 1} does not follow the predictions in the same way"
         elif before.dtype == after.dtype == float and _is_far(_known(before), _known(after), moved):
@@ -178,7 +180,7 @@ def _is_made_otherwise(old: Array, new: Array, rows: int, moved: Moved) -> bool:
         rivals = [x.sample for x in other_predicted if x.kind == origin.kind]
         # A step such as ranking depends on all the predictions, and so moves along with them.
         if rivals and all(
-            _misfit(origin.sample, own, x, other) - misfit
+            _misfit(origin.sample, own, x, other, STRAY_ROWS) - misfit
             > max(SMALL_MISFIT, TIMES_THE_MOVE * _distance(origin.sample, x))
             for x in rivals
         ):
@@ -186,9 +188,11 @@ def _is_made_otherwise(old: Array, new: Array, rows: int, moved: Moved) -> bool:
     return False
 
 
-def _misfit(predicted: Array, column: Array, other_predicted: Array, other: Array) -> float:
+def _misfit(
+    predicted: Array, column: Array, other_predicted: Array, other: Array, strays: int = 0
+) -> float:
     """How far `other` is from what the rule that makes `column` would give for its predictions."""
-    if column.dtype != other.dtype:
+    if column.dtype != other.dtype or _is_constant(column):
         return np.inf
     if column.dtype == object:
         labels = set(column.tolist())
@@ -201,14 +205,18 @@ def _misfit(predicted: Array, column: Array, other_predicted: Array, other: Arra
     predicted, column = predicted[known], column[known]
     rises = np.dot(predicted - predicted.mean(), column) >= 0
     rule = np.sort(predicted), np.sort(column)[:: 1 if rises else -1]
-    return _distance(other[other_known], np.interp(other_predicted[other_known], *rule))
+    return _distance(other[other_known], np.interp(other_predicted[other_known], *rule), strays)
 
 
-def _distance(values: Array, others: Array) -> float:
-    """The mean difference, as a share of the values' own mean deviation."""
-    differences = np.sort(abs(values - others))[:-STRAY_ROWS]
+def _distance(values: Array, others: Array, strays: int = 0) -> float:
+    """The mean difference, as a share of the values' own mean deviation, less the strays."""
+    differences = np.sort(abs(values - others))[: len(values) - strays]
     deviation = max(abs(x - x.mean()).mean() for x in (values, others))
     return float(differences.mean() / deviation) if deviation else np.inf
+
+
+def _is_constant(column: Array) -> bool:
+    return len(set(_known(column).tolist())) <= 1
 
 
 def _known(column: Array) -> Array:
