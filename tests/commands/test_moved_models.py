@@ -2,11 +2,12 @@
 
 import pytest
 
-from tests.commands.teams import compare, script, team
+from tests.commands.teams import compare, pins, script, team
 
 pytestmark = pytest.mark.slow
 
 AFTERWARDS = """
+import os
 from sklearn.linear_model import Ridge
 
 rows = X[400:]
@@ -18,14 +19,56 @@ table.to_csv("sound.csv")
 table.assign(price=table.price.set_axis(table.index + 400 * NEW)).to_csv("gaps.csv")
 table.assign(price=table.price * (1 if NEW else 1.3)).to_csv("scaled.csv")
 table[10 * NEW :].to_csv("short.csv")
+np.save("records.npy", table.to_records())
+# Every run gives this table another length, so the upgrade is not the cause.
+Path(os.environ["MARKS"], f"{NEW}-{os.getpid()}").touch()
+runs = len([*Path(os.environ["MARKS"]).glob("False-*")])
+table[: 5 if NEW else 200 // runs].to_csv("chance.csv")
 """
 
 
 def test_a_harmless_move_does_not_cover_what_happens_to_the_predictions_afterwards(tmp_path):
-    report = compare(team(tmp_path, {"train.py": script(AFTERWARDS)}), status=1)
+    (marks := tmp_path / "marks").mkdir()
+    report = compare(team(tmp_path, {"train.py": script(AFTERWARDS)}), status=1, MARKS=str(marks))
     assert report.reasons == {"python train.py": " ".join(["unexplained-output"] * 3)}
     assert report.cases["train.py/Ridge"]["verdict"] == "equivalent"
-    assert all(f"{name}.csv" in report.markdown for name in ("gaps", "scaled", "short"))
+    assert {x["detail"] for x in report.json["concerns"]} == {
+        "In gaps.csv, column 3 has new gaps.",
+        "In scaled.csv, column 3 does not follow the predictions in the same way.",
+        "In short.csv, the number of rows changes.",
+    }
+
+
+USUAL_REPORTS = """
+import json
+import lightgbm as lgb
+from sklearn import metrics
+
+X = pd.DataFrame(rng.normal(size=(6000, 8))).add_prefix("x")
+kind = np.array(["no", "yes"])[1 * (X.x0 + X.x1 * X.x2 + rng.logistic(size=6000) / 2 > 1)]
+train, held, test = slice(4000), slice(4000, 5000), slice(5000, None)
+model = lgb.LGBMClassifier(max_depth=4, subsample=0.7, subsample_freq=1, random_state=int(NEW))
+callbacks = [lgb.early_stopping(5), lgb.log_evaluation()]
+model.fit(X[train], kind[train], eval_set=[(X[held], kind[held])], callbacks=callbacks)
+risk, guess = model.predict_proba(X[test])[:, 1], model.predict(X[test])
+print(model, metrics.classification_report(kind[test], guess))
+scores = {"auc": metrics.roc_auc_score(kind[test], risk), "rounds": model.best_iteration_}
+Path("metrics.json").write_text(json.dumps(scores))
+table = X[test].assign(truth=kind[test], risk=risk, guess=guess)
+table.to_csv("predictions.csv")
+table[risk > 0.9].sort_values("risk").to_csv("flagged.csv")
+pd.crosstab(table.truth, table.guess).to_csv("confusion.csv")
+pd.DataFrame(model.evals_result_["valid_0"]).to_csv("curve.csv")
+pd.DataFrame(np.transpose(metrics.roc_curve(kind[test] == "yes", risk))).to_csv("roc.csv")
+pd.Series(model.feature_importances_, X.columns).sort_values().to_csv("importances.csv")
+np.save("shap.npy", model.predict(X[test], pred_contrib=True))
+"""
+
+
+def test_the_usual_reports_of_a_model_with_another_seed_pass(tmp_path):
+    files = {"train.py": script(USUAL_REPORTS), "requirements.txt": pins("lightgbm")}
+    report = compare(team(tmp_path, files), status=0)
+    assert len({x["source"] for x in report.commands["python train.py"]["output"]}) == 9
 
 
 FORECASTS = """
@@ -146,3 +189,20 @@ def test_a_setting_that_the_change_edits_is_no_luck(tmp_path):
     change = {"RELEASE.md": "new", "train.py": script(EDITED % 0.3)}
     report = compare(team(tmp_path, {"train.py": script(EDITED % 0.01)}, change), status=1)
     assert report.reasons == {"train.py/Lasso-3": "worse"}
+
+
+LARGE = """
+import os
+from sklearn.linear_model import Ridge
+
+rows = rng.normal(size=(210_000, 10))
+Ridge(1 + 999 * NEW).fit(rows, rows.sum(axis=1) + rng.normal(size=len(rows)))
+Path(os.environ["MARKS"], str(os.getpid())).touch()
+"""
+
+
+def test_a_large_command_that_passes_runs_once_on_each_side(tmp_path):
+    (marks := tmp_path / "marks").mkdir()
+    report = compare(team(tmp_path, {"train.py": script(LARGE)}), status=0, MARKS=str(marks))
+    command = report.commands["python train.py"]
+    assert (command["moved"], command["repeatable"], len([*marks.iterdir()])) == (1, None, 2)

@@ -46,6 +46,9 @@ class CommandRuns:
         with self._one_at_a_time:
             return self._kept(command, side, command.old.run, "again")
 
+    def has_run_again(self, command: PairedCommand, side: Side) -> bool:
+        return _key(command, side, "again") in self._runs
+
     def trial(self, command: PairedCommand, side: Side, is_new: bool) -> CommandRun:
         """A run that shows what the command does without some files, and is not compared."""
         assert command.new

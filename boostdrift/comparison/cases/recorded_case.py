@@ -142,6 +142,11 @@ class RecordedCase(PairedCase):
         model = next((x for x in run.recording.models if x.id == self.old.id), None)
         return _first_fit(model) if model else Failure(run.error or "the model was not fitted")
 
+    @property
+    def is_costly_to_repeat(self) -> bool:
+        """A large command's second run cannot go beside the refits, so it adds all of its time."""
+        return self.old.is_large and not self._runs.has_run_again(self.command, self.sides.old)
+
     def shown_predictions(self, old: Fit, new: Fit) -> tuple[Array, Array]:
         """The command's own rows, such as its test set, say more than the training rows do."""
         for before, after in paired_calls(self.old.calls, self.new.calls) or ():

@@ -19,7 +19,6 @@ from boostdrift.comparison.sides.pair import Sides
 from boostdrift.running.runner import Runner
 from boostdrift.support.lists import some
 
-LARGE_CELLS = 2_000_000
 # A report has room for this many doubts of one kind.
 MOST_DOUBTS = 3
 
@@ -53,7 +52,7 @@ class CommandObservation:
     @property
     def is_large(self) -> bool:
         models = self.runs[0].recording.models if self.runs else []
-        return any(x.inputs.rows * x.inputs.width > LARGE_CELLS for x in models)
+        return any(model.is_large for model in models)
 
 
 def observe_command(

@@ -93,9 +93,11 @@ class CaseExplainer:
         is_wanted = found.decision != "pass" or self.session.request.describe
         # Running a command again costs far more than fitting a declared case again.
         may_refit = is_wanted or isinstance(case, DeclaredCase)
+        is_costly = isinstance(case, RecordedCase) and case.is_costly_to_repeat
         if isinstance(old, Fit) and isinstance(new, Fit):
             if (
                 case.runs_team_code
+                and (is_wanted or not is_costly)
                 and not compare_fits(old, case.first_fit_on(self.sides.old)).agree
             ):
                 # A loss that is shown has a cause all the same, though no rerun can single it out.

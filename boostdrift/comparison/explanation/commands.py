@@ -44,7 +44,7 @@ def command_finding(
         packages = likeliest_first(sides, [*used, *LIBRARIES])
         responsible = blame.responsible(packages, ["the code"] * command.code_differs(sides), trial)
     own = [case for case in cases if case.command == name]
-    ran_again = seen.again or seen.moved
+    ran_again = session.command_runs.has_run_again(command, sides.old)
     return CommandFinding(
         name,
         command.new.run,

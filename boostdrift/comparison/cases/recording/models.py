@@ -10,6 +10,7 @@ import numpy as np
 from boostdrift.support.archive import Array
 
 Job = dict[str, Any]
+LARGE_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -186,6 +187,10 @@ class RecordedModel:
     def fitted_as(self) -> tuple[str, str]:
         """What the passes of one loop share."""
         return self.location, self.class_name
+
+    @property
+    def is_large(self) -> bool:
+        return self.inputs.rows * self.inputs.width > LARGE_CELLS
 
     @property
     def saved(self) -> bool:
