@@ -115,7 +115,9 @@ def pandas_numbers(column: Any) -> Any:
     """A pandas column of numbers as an array, with NaN for its gaps. Anything else is unchanged."""
     import numpy as np
 
-    if not derives_from(column, "pandas") or column.dtype.kind not in "biuf":
+    if not derives_from(column, "pandas", "Series", "Index", "ExtensionArray"):
+        return column
+    if column.dtype.kind not in "biuf":
         return column
     is_numpy = isinstance(column.dtype, np.dtype)
     return np.asarray(column) if is_numpy else column.to_numpy(float, na_value=np.nan)

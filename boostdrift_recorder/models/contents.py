@@ -80,7 +80,7 @@ def _labels(value: Any) -> list[tuple[str, Any]]:
 
 def _as_scalar(value: Any) -> float | str | None:
     """A number, or the text of any other single value. None for a value that has parts."""
-    if package(value) == "numpy" and getattr(value, "shape", None) == ():
+    if derives_from(value, "numpy", "generic", "ndarray") and value.shape == ():
         # In nanoseconds, a time would become a whole number.
         is_time = value.dtype.kind in "mM"
         value = (value.astype(f"{value.dtype.kind}8[us]") if is_time else value).item()

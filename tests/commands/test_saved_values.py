@@ -20,6 +20,12 @@ bundle = {
 with open("model.pkl", "wb") as file:
     pickle.dump(bundle, file)
 """
+UNREADABLE = """
+class Shy(str):
+    def __str__(self):
+        raise ValueError
+bundle["label"] = Shy(NEW)
+"""
 
 
 def changed(tmp_path, step, status):
@@ -41,8 +47,8 @@ def test_a_changed_value_beside_the_same_model_goes_to_review_and_is_not_publish
 
 @pytest.mark.parametrize(
     "step",
-    ["model.intercept_ += NEW", "copy.deepcopy(model).predict_proba(X + NEW)"],
-    ids=["changed after its fit", "a copy predicts other rows"],
+    ["model.intercept_ += NEW", "copy.deepcopy(model).predict_proba(X + NEW)", UNREADABLE],
+    ids=["changed after its fit", "a copy predicts other rows", "values that cannot be read"],
 )
 def test_what_no_recorded_fit_shows_goes_to_review(tmp_path, step):
     assert changed(tmp_path, step, status=1).reasons == {"python train.py": "output"}

@@ -10,6 +10,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
@@ -66,6 +67,20 @@ def test_a_long_list_leaves_out_the_objects_of_libraries_too():
     first, second = ([{"model": Ridge(alpha), "fold": n} for n in range(300)] for alpha in (1, 2))
     assert lines(first) == lines(second) != lines(second[::-1])
     assert len(lines(first)) == 2
+
+
+def test_every_kind_of_value_of_numpy_and_pandas_can_be_read():
+    frame = pd.DataFrame({"a": [1.5, 2], "day": pd.date_range("2020", periods=2, tz="UTC")})
+    values = [
+        frame.dtypes, np.dtype(float), np.array(3.0), np.ma.masked_invalid([np.nan]), pd.NaT,
+        np.zeros(2, [("a", float), ("b", "U1")]), frame.set_index(["a", "day"]), frame.groupby("a"),
+        pd.cut(frame.a, 2), frame.day.dt.tz_localize(None).dt.to_period("D"), frame.a.array,
+        frame.day - frame.day, frame[:0], np.random.default_rng(0), scipy.sparse.eye(3), b"raw",
+        np.array([[1], [2, 3]], dtype=object), np.array([1j]), pd.Interval(0, 1), range(3),
+    ]  # fmt: skip
+    found = lines([*values, 7])
+    assert {"[2] = 3", f"[{len(values)}] = 7"} <= set(found)
+    assert checksum({"when": frame.day[0], "values": frame.a}) > 0
 
 
 def test_a_value_that_holds_itself_has_an_end():

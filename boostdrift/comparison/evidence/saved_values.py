@@ -31,7 +31,10 @@ def whole_outputs(runs: Sequence[CommandRun], runner: Runner) -> list[Output]:
     def whole(run: CommandRun) -> Output:
         def describe(path: str) -> str:
             text = load_file("describe_saved", run.models[path], path, run, run.recording, runner)
-            return "[it cannot be loaded]" if isinstance(text, Failure) else str(text)
+            if isinstance(text, Failure):
+                # The side is named so that two files which differ unread never count as equal.
+                return f"[it cannot be read on the {'new' if run is runs[1] else 'old'} side]"
+            return str(text)
 
         paths = [x for x in run.models if x not in same and not TOOL_FOLDERS.search(x)]
         texts = dict(zip(paths, map_at_once(describe, paths), strict=True))
