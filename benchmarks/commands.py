@@ -3,7 +3,8 @@
     python benchmarks/commands.py [--seconds 15] [--rows 1000000] [--only GLOB]
 
 The packages are downloaded first. Each check then starts with an empty cache of boostdrift's own,
-so its time includes building both environments.
+so its time includes building both environments. The table lies in a file that Git ignores, as most
+teams keep it, so the time also includes telling that file from a cache.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+import numpy as np
 from measuring import measure
 
 PINS = (Path(__file__).parent.parent / "examples/flight-delays/requirements.txt").read_text()
@@ -31,11 +33,11 @@ from lightgbm import LGBMClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
-rows, trees, threads, moves = map(int, sys.argv[1:])
-rng = np.random.default_rng(0)
-table = pd.DataFrame(rng.normal(size=(rows, 20))).add_prefix("x")
+trees, threads, moves = map(int, sys.argv[1:])
+rng = np.random.default_rng(1)
+table = pd.DataFrame(np.load("table.npy")).add_prefix("x")
 risk = np.sin(table).sum(axis=1) / 2 + table.x0 * table.x1
-late = (risk + rng.logistic(size=rows) > 0).astype(int)
+late = (risk + rng.logistic(size=len(table)) > 0).astype(int)
 train, test, late_train, late_test = train_test_split(table, late, random_state=0)
 bins = 255 - moves * (tzdata.__version__ == "2025.2")
 model = LGBMClassifier(
@@ -54,7 +56,7 @@ def make_project(folder):
     folder.mkdir()
     (folder / "train.py").write_text(SCRIPT)
     (folder / "requirements.txt").write_text(PINS)
-    (folder / ".gitignore").write_text("model.joblib\n")
+    (folder / ".gitignore").write_text("model.joblib\ntable.npy\n")
     python = folder.parent / "venv/bin/python"
     measure(folder, "uv", "venv", "--python", sys.executable, python.parent.parent)
     install = "uv", "pip", "install", "--python", python, "--compile-bytecode"
@@ -66,9 +68,9 @@ def make_project(folder):
     return python
 
 
-def trees_for(seconds, folder, python, rows, threads):
+def trees_for(seconds, folder, python, threads):
     """As many trees as make the command take this long here."""
-    few, many = (measure(folder, python, "train.py", rows, x, threads, 0) for x in TRIAL_TREES)
+    few, many = (measure(folder, python, "train.py", x, threads, 0) for x in TRIAL_TREES)
     each = max(many.seconds - few.seconds, 0.1) / (TRIAL_TREES[1] - TRIAL_TREES[0])
     return TRIAL_TREES[0] + max(0, round((seconds - few.seconds) / each))
 
@@ -115,10 +117,11 @@ def main():
         for name, (rows, threads, on_dask) in setups.items():
             if not fnmatch(name, options.only):
                 continue
-            trees = trees_for(options.seconds, folder, python, rows, threads)
-            plain = measure(folder, python, "train.py", rows, trees, threads, 0)
+            np.save(folder / "table.npy", np.random.default_rng(0).normal(size=(rows, 20)))
+            trees = trees_for(options.seconds, folder, python, threads)
+            plain = measure(folder, python, "train.py", trees, threads, 0)
             for moves in (0, 1):
-                cost, case = check(folder, ("train.py", rows, trees, threads, moves), on_dask)
+                cost, case = check(folder, ("train.py", trees, threads, moves), on_dask)
                 print(
                     f"| {name} | {rows:,} | {case['verdict']} | {case['replicates']} "
                     f"| {plain.seconds:.1f} s | {cost.seconds:.1f} s "
