@@ -58,6 +58,6 @@ def _predicted(run: CommandRun) -> Iterator[Predicted]:
 
 def _as_numbers(column: Array, model: RecordedModel) -> Array:
     if column.dtype.kind in "fiub":
-        return np.nan_to_num(column.astype(float), posinf=0, neginf=0)
+        return np.where(np.isfinite(column), column, 0).astype(float)
     labels = sorted(map(str, model.classes or ()))
     return np.asarray(np.searchsorted(labels, column.astype(str)), float)
