@@ -30,6 +30,7 @@ SETTABLE = (
 )  # fmt: skip
 # These take the argument's name and then its value.
 FIELD_SETTERS = ("set_float_info", "set_float_info_npy2d", "set_uint_info", "set_field")
+LAZY = ("data", "label", "weight", "group", "init_score")
 
 _keys = itertools.count(1)
 
@@ -62,12 +63,23 @@ class Built:
                 self.given[name] = value.copy() if hasattr(value, "copy") else value
         self.matrix = replace(self.matrix, arguments={**self.matrix.arguments, **kept})
 
+    def read(self, arguments: Arguments) -> None:
+        """`arguments` holds the table too."""
+        before = self.matrix.arguments.get("data")
+        self.update(arguments)
+        stored: Stored | None = self.matrix.arguments.get("data")
+        if stored is None or stored != before:
+            self.notes = TableNotes.of(arguments["data"], stored)
+
     def catch_up(self, matrix: Any) -> None:
         """Takes in what has changed without a call of any watched method."""
         if self.matrix.library == "xgboost":
             given = {name: getattr(matrix, name) for name in ("feature_names", "feature_types")}
             self.update({name: value for name, value in given.items() if value is not None})
         elif self.matrix.library == "lightgbm" and self.matrix.parent is None:
+            # Until its first use, a Dataset only refers to its rows. Release 4 renamed `handle`.
+            if getattr(matrix, "_handle", getattr(matrix, "handle", None)) is None:
+                self.read({x: getattr(matrix, x) for x in LAZY if getattr(matrix, x) is not None})
             # A Dataset keeps the bins of the first fit that used it. Its categories are recorded.
             params = matrix.get_params() or {}
             kept = {name: value for name, value in params.items() if not name.startswith("cat")}
@@ -105,9 +117,7 @@ def _construct(
         if arguments is None:
             built.why_not_stored = f"Its {name} was not made from a table in memory."
         else:
-            built.update(arguments)
-            stored: Stored | None = built.matrix.arguments.get("data")
-            built.notes = TableNotes.of(arguments["data"], stored)
+            built.read(arguments)
         built_matrices.set(matrix, built)
     return None
 

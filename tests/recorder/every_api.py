@@ -142,6 +142,14 @@ def values_lightgbm_reused():
     lgb.train(LGB, data, 8)
 
 
+def values_lightgbm_edited():
+    table = X.copy()
+    data = lgb.Dataset(table, -y)
+    table *= 3
+    data.label, data.weight = y, w
+    lgb.train(LGB, data, 8)
+
+
 def values_catboost():
     cb.CatBoostRegressor(**CAT, learning_rate=0.5).fit(cb.Pool(X, y, weight=w))
 
