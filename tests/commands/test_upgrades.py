@@ -78,6 +78,26 @@ def test_a_column_that_is_lost_before_an_array_is_made_is_named(tmp_path):
     assert "1 of 4 columns no longer reaches the model: town." in report.text
 
 
+EXPLORED = """
+from sklearn.linear_model import Ridge
+
+X["town"], X["id"] = np.where(X.a > 0, "north", "south"), [f"c{n}" for n in X.index]
+X["day"] = pd.to_datetime(["2020-01-01"] * len(X))
+X.info()
+print(X.dtypes, X.columns, X.head(), X.town.value_counts(), X.day.head(), sep="\\n")
+for name in ("town", "id"):
+    print(name, X[name].unique())
+Ridge().fit(X[["a", "b"]], y)
+"""
+
+
+@pytest.mark.quick
+def test_printing_a_table_s_types_does_not_block_pandas_3(tmp_path):
+    folder = team(tmp_path, {"train.py": script(EXPLORED), "requirements.txt": PINS}, {})
+    report = check(folder, "try", "pandas==3.0.0", *TRAIN, status=0)
+    assert report.commands["python train.py"]["output"] == []
+
+
 IMPUTED = """
 import joblib
 from sklearn.impute import SimpleImputer

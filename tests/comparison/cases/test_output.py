@@ -50,6 +50,11 @@ def output_of(top):
         ("auc 0.9512345678901234", "auc 0.9512345678901236"),
         ("[0.5, 1]", "[np.float64(0.5),  np.int64(1)]"),
         ("<Booster at 0x7f01>", "<Booster at 0x7fa2>"),
+        ("<class 'pandas.core.frame.DataFrame'>", "<class 'pandas.DataFrame'>"),
+        ("dtypes: datetime64[ns](1), object(3)", "dtypes: datetime64[us](1), str(3)"),
+        ("memory usage: 24.7+ KB", "memory usage: 33.3 KB"),
+        ("{'city': dtype('O')}", "{'city': <StringDtype(na_value=nan)>}"),
+        ("x: ['a' 'b'\n nan]", "x: <ArrowStringArray>\n['a', 'b', nan]\nLength: 3, dtype: str"),
         (
             "[LightGBM] [Info] Total Bins 12\nok",
             "[LightGBM] [Warning] new\n[LightGBM] [Info] x\nok",
@@ -74,6 +79,9 @@ def test_what_changes_with_every_run_or_release_is_no_change(old, new):
         ("mae of duration: 3.1", "mae of duration: 3.4"),
         ("row 7: eta 0.3", "row 7: eta 0.1"),
         ("7,cat", "7,dog"),
+        ("<class 'pandas.core.frame.DataFrame'>", "<class 'pandas.Series'>"),
+        ("0  city  500 non-null  object", "0  city  499 non-null  str"),
+        ("age  int64", "age  str"),
         ("duration 0.31", "duration 0.12"),
         ("rows 12345678", "rows 12345679"),
         ("auc 0.5", "auc nan"),
@@ -83,6 +91,21 @@ def test_what_changes_with_every_run_or_release_is_no_change(old, new):
 )
 def test_a_changed_score_label_or_date_shows(old, new):
     assert changes(old, new) == changes(old, new, old) == [(old, new)]
+
+
+ITEMS = st.text("ab ,[]\n") | st.sampled_from(["O'Hare", '5" disk', "nan", "...", np.nan])
+
+
+@given(st.lists(ITEMS, min_size=1, max_size=9), st.sampled_from([1, 30, 300]))
+def test_an_array_of_text_is_compared_by_its_items_whichever_library_prints_it(items, times):
+    old = str(np.array(items * times, object))
+    same, other = (str(pd.array(x, "str")) for x in (items * times, ["c", *(items * times)[1:]]))
+    assert changes(old, same) == [] and len(changes(old, other)) == 1
+
+
+def test_the_middle_of_an_array_counts_where_both_sides_print_it():
+    old, new = (np.array(["a"] * 20 + [x] + ["a"] * 20, object) for x in "bc")
+    assert changes(str(old), str(new)) and changes(str(old), str(pd.array(new, "str")))
 
 
 @given(st.integers(0, 9999), st.integers(1, 9999), st.sampled_from(["auc", "score:", "loss ="]))

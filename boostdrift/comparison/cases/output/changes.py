@@ -11,6 +11,7 @@ from pathlib import Path
 
 from boostdrift.comparison.cases.output.lines import NUMBER, Words, is_running_time
 from boostdrift.comparison.cases.output.metric_files import named_numbers
+from boostdrift.comparison.cases.output.reprs import with_plain_arrays
 from boostdrift.comparison.cases.output.table_files import WrittenTable
 from boostdrift.comparison.cases.output.written import read_result
 from boostdrift.comparison.cases.process.running import COLOURS, Finished
@@ -22,7 +23,7 @@ PRINTED, LOGGED = "output", "stderr"
 LIBRARY_LINE = re.compile(
     r"\[LightGBM\] \[|You can set `force_|And if memory is not enough|\[Parallel\(n_jobs"
     r"|\[[\d:]+\] (WARNING|INFO|DEBUG): |\S+:\d+: \w*Warning: "
-    r"|.{0,30} (INFO|WARNING) (mlflow|alembic)"
+    r"|.{0,30} (INFO|WARNING) (mlflow|alembic)|memory usage: [\d.]+\+? (bytes|[KMGT]B)$"
     r"|.*(\d%\|.*\||\d ?(it/s|s/it|cell/s|s/cell)\b|━━)"
 )
 # Beyond this many characters, further files are compared by their digests.
@@ -67,7 +68,8 @@ def output_changes(
         texts = [x.texts.get(own.get(name, "")) for x, own in zip(outputs, named, strict=True)]
         if texts[0] == texts[1] or (texts[0] is None) != (texts[2] is None):
             continue
-        old_lines, new_lines, again_lines = (result_lines(source, text or "") for text in texts)
+        plain = with_plain_arrays([text or "" for text in texts])
+        old_lines, new_lines, again_lines = (result_lines(source, text) for text in plain)
         found = _changed_lines(old_lines, new_lines, again_lines, words, _is_log(source))
         changes += [
             OutputChange(PRINTED if source == LOGGED else source, *_excerpts(*lines))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from boostdrift.comparison.cases.output.reprs import with_plain_types
+
 NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 UNIT = r"(?:[nuµm]?s|secs?|seconds?|m|mins?|minutes?|h|hours?)\b"
 CLOCK = r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[ T])?(\d\d?):(\d\d):(\d\d(?:[.,]\d{3,9}(?![\d.]))?)"
@@ -15,8 +17,6 @@ TOKEN = re.compile(
     rf"|{NUMBER}(?:(?!\w)|(?={UNIT}))|\w+|\S"
 )
 IS_NUMBER, IS_UNIT, IS_CLOCK = (re.compile(x).fullmatch for x in (NUMBER, UNIT, CLOCK))
-# NumPy 2 prints np.float64(0.5) where NumPy 1 printed 0.5.
-NUMPY_SCALAR = re.compile(r"\bnp\.(?:float|u?int|str_)\d*\(([^()]*)\)|\bnp\.(True|False)_")
 ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]+")
 LOG_TIME = re.compile(
     rf"^(\[(?:[A-Z] )?{CLOCK}\]|{CLOCK}(?=\W+(?:\S+\W+)?(?:INFO|DEBUG|WARN|ERR)))"
@@ -47,7 +47,7 @@ class Words:
 
     def tokens(self, line: str) -> list[str]:
         line = MINUTES.sub("", line)
-        line = LOG_TIME.sub("", ADDRESS.sub("", NUMPY_SCALAR.sub(r"\1\2", line)))
+        line = LOG_TIME.sub("", ADDRESS.sub("", with_plain_types(line)))
         if self._commits:
             line = COMMIT.sub(self._without_commit, line)
         if self._unmistakable:
