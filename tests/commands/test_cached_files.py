@@ -192,7 +192,7 @@ def test_cached_features_do_not_hide_harm(tmp_path, kind):
     before = contents(folder := after_a_run(tmp_path, CACHING[kind]))
     report = compare(folder, status=1)
     assert report.reasons["train.py/Ridge"] == "worse"
-    assert "so each side did" in report.markdown and "data/raw.csv" in report.markdown
+    assert "each side made its own: " in report.markdown and "data/raw.csv" in report.markdown
     assert contents(folder) == before
 
 
@@ -201,7 +201,8 @@ def test_a_stale_cache_does_not_block_a_harmless_change(tmp_path):
     folder = after_a_run(tmp_path, CACHING["a file"])
     run(folder, sys.executable, "-c", script("(X + 1).to_csv('f.csv', index=False)"))
     put(folder, {"RELEASE.md": "harmless"})
-    assert "delete them" in compare(folder, status=0).text
+    (note,) = (x for x in compare(folder, status=0).json["notes"] if "delete them" in x)
+    assert "f.csv" in note
 
 
 @slow

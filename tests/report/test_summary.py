@@ -146,7 +146,7 @@ def test_a_command_says_how_much_of_it_was_judged():
     cases = [judged("a", "equivalent", 0.0, (-0.01, 0.01)), CaseFinding("b", "equivalent", "pass")]
     found = comparison(commands=[command], cases=cases)
     text = printed(found)
-    assert "200 models, of which 30 moved and 10 were refitted. It is not repeatable" in text
+    assert "200 models. The predictions of 30 moved, and the check refitted 10. It is not" in text
     assert "for each one that was refitted" in text
     assert "0.71" not in text
     assert re.search("single run.*\n- auc in metrics.json: 0.75 -> 0.71", printed(found, True))
@@ -210,7 +210,10 @@ def test_a_history_says_what_its_newest_release_passes_by():
 def test_a_pass_names_the_margin_that_applied():
     case = judged("a", "equivalent", 0.04, (0.03, 0.05))
     case = replace(case, measures=[replace(case.measures[0], margin=0.1)])
-    assert "within the margin (at most 10%)" in printed(comparison(cases=[case]))
+    assert "within the margin (at most 10%)" in (text := printed(comparison(cases=[case])))
+    assert "a constant" not in text
+    case = replace(case, measures=[replace(case.measures[0], margin=0.0025)])
+    assert "barely beats a constant gets less than 1%" in printed(comparison(cases=[case]))
 
 
 def test_the_old_sides_error_is_not_said_of_the_new_side():

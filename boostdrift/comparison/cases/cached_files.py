@@ -35,7 +35,7 @@ def without_caches(command: PairedCommand, sides: Sides, runs: CommandRuns) -> l
     """
     if command.new is None:
         return [command]
-    as_found, search = replace(command, as_found=True), _Search(sides, runs)
+    given, search = command, _Search(sides, runs)
     old = runs.on_both(command, sides)[0]
     if old.finished.timed_out:
         return [command]
@@ -45,7 +45,7 @@ def without_caches(command: PairedCommand, sides: Sides, runs: CommandRuns) -> l
     command = replace(command, timed_out_without=tuple(sorted(search.timed_out)))
     remade = {model.inputs for model in runs.on_both(command, sides)[0].recording.models}
     differs = not old.error and any(model.inputs not in remade for model in old.recording.models)
-    return [command, as_found] if differs else [command]
+    return [command, replace(given, as_found=command.without)] if differs else [command]
 
 
 def notes_on_files(
@@ -57,12 +57,13 @@ def notes_on_files(
 
     if command.as_found:
         yield (
-            f"What the command makes differs from the files that were there, so {command.id} is "
-            "judged too. If they are an old cache, delete them."
+            "The command trains on other values with these files than without them, so it was "
+            f"judged both ways and its models count twice: {listed(command.as_found)}. If they "
+            "are an old cache, delete them."
         )
         return
     if made := listed(x for x in command.without if any(x in run.written for run in runs)):
-        yield f"{command.id} makes these files when they are missing, so each side did: {made}."
+        yield f"{command.id} can make these files, so each side made its own: {made}."
     read = filter(sides.keeps, {path for run in runs for path in run.read})
     if given := listed([*read, *_read_outside(runs)]):
         yield (

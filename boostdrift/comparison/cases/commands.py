@@ -50,14 +50,14 @@ class PairedCommand:
     words: tuple[str, ...] = ()
     # The files and folders that are taken out of each copy before it runs.
     without: frozenset[str] = frozenset()
-    # True where it is judged a second time, with the files that it could also make itself.
-    as_found: bool = False
+    # Where it is judged a second time, the files that it could make itself but is given.
+    as_found: frozenset[str] = frozenset()
     # Files that may be caches, since it did not finish in time without them.
     timed_out_without: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
-        return (self.name or self.old.run) + AS_FOUND * self.as_found
+        return (self.name or self.old.run) + AS_FOUND * bool(self.as_found)
 
     def code_differs(self, sides: Sides) -> bool:
         return sides.code_differs or not (self.new and self.new.run == self.old.run)
@@ -77,7 +77,7 @@ class PairedCommand:
         return found
 
     def id_of(self, part: str) -> str:
-        return (f"{self.name}/{part}" if self.name else part) + AS_FOUND * self.as_found
+        return (f"{self.name}/{part}" if self.name else part) + AS_FOUND * bool(self.as_found)
 
 
 @dataclass(frozen=True)

@@ -105,9 +105,12 @@ def _meaning_of_pass(found: Comparison) -> Iterator[Line]:
             each = "for each one that was refitted, "
         # A case may have a wider margin of its own.
         margin = max((x.margin for case in moved for x in case.measures), default=found.margin)
+        usual = f" A model that barely beats a constant gets less than {amount(found.margin)}."
         yield Line(
             f"Predictions moved{where}, but {each}the estimated loss is within the margin (at most "
             f"{amount(margin)}) and a loss of twice the margin is ruled out."
+            + usual
+            * (margin < found.margin)
         )
         worst = max(moved, key=lambda case: (case.change is not None, loss(case)))
         if change := evidence.score_change(worst):
@@ -130,4 +133,4 @@ def _meaning_of_pass(found: Comparison) -> Iterator[Line]:
 def _after_pass(found: Comparison) -> Line:
     if found.only:
         return Line("run the check without --only before you merge.", "Next")
-    return Line("merge it." if found.revision else "make the change in your lock.", "Next")
+    return Line("merge it." if found.revision else "pin the new versions in your project.", "Next")

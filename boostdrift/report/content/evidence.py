@@ -101,8 +101,10 @@ def model_counts(command: CommandFinding) -> str:
     fits = f"It fits {counted(command.models, 'model')}"
     if not command.moved:
         return f"{fits}, and no prediction moved." if command.models else f"{fits}."
-    verb = "was" if command.refitted == 1 else "were"
-    return f"{fits}, of which {command.moved:,} moved and {command.refitted:,} {verb} refitted."
+    return (
+        f"{fits}. The predictions of {command.moved:,} moved, and the check refitted "
+        f"{command.refitted or 'none'}."
+    )
 
 
 def metric_changes(command: CommandFinding) -> list[str]:
