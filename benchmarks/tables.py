@@ -68,7 +68,9 @@ def main(folder, shape):
     row(f"`dvc repro`, {ROUNDS} rounds", measure(project, "dvc", "repro"), every)
     row("reading", stage("read", "table"))
     row("splitting", stage("split"))
-    row("the LightGBM stage", stage("train", "lightgbm"), direct("lightgbm"))
+    # A small table has one stage for all the libraries.
+    if (project / "plans/lightgbm.npz").exists():
+        row("the LightGBM stage", stage("train", "lightgbm"), direct("lightgbm"))
     check = ("boostdrift", "try", "lightgbm==4.6.0")
     row("`try lightgbm==4.6.0`", measure(project, *check, BOOSTDRIFT_CACHE=str(folder / "cache")))
     declare(project, {"xgboost": SIZED | {"search": GRID}})
