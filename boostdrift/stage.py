@@ -5,10 +5,11 @@ import gc
 import os
 import runpy
 import sys
+import warnings
 
 from boostdrift.support.errors import exit_on_error
 from boostdrift.support.files import shipped
-from boostdrift.support.processor import fixed_dispatch
+from boostdrift.support.processor import UNKNOWN_FEATURES, fixed_dispatch
 
 # A project keeps the dvc.yaml that it was made with.
 EARLIER_NAMES = {"check": "plan"}
@@ -18,6 +19,7 @@ if __name__ == "__main__":
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     os.environ |= fixed_dispatch()
+    warnings.filterwarnings("ignore", UNKNOWN_FEATURES)
     with exit_on_error():
         from boostdrift.support.lifetime import end_with_dvc
 

@@ -15,11 +15,12 @@ from boostdrift.support.files import text_digest
 CPU_INFO = Path("/proc/cpuinfo")
 AVX2 = {"avx2", "fma"}
 # NumPy 2.4 replaced most of these names with X86_V4. Every release skips those that it does not
-# know, with a warning at most.
+# know, and some give a warning that starts with UNKNOWN_FEATURES.
 NUMPY_AVX512 = (
     "X86_V4 AVX512F AVX512CD AVX512_KNL AVX512_KNM AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL "
     "AVX512_SPR"
 )
+UNKNOWN_FEATURES = "During parsing environment variable: 'NPY_DISABLE_CPU_FEATURES'"
 
 
 def fixed_dispatch() -> dict[str, str]:

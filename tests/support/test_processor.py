@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from boostdrift.support import processor
-from tests.projects import run
+from tests.projects import CHECKOUT, run
 
 AVX2, AVX512 = "flags\t: sse2 avx fma avx2", "flags\t: sse2 avx fma avx2 avx512f avx512vl"
 WITHOUT_AVX2, ARM, ARM_SVE = "flags\t: sse2 avx", "Features\t: fp asimd", "Features\t: fp asimd sve"
@@ -59,3 +59,14 @@ def test_numpy_loads_with_avx2_and_without_avx512(on, tmp_path, release):
     assert avx512 <= set(variables["NPY_DISABLE_CPU_FEATURES"].split())
     assert using == known - avx512
     assert kernels == {"Haswell"}
+
+
+@pytest.mark.upgrades
+def test_a_stage_does_not_warn_of_the_features_that_numpy_has_dropped(tmp_path):
+    run(tmp_path, "uv", "venv", "--python", "3.12", "env")
+    run(tmp_path, "uv", "pip", "install", "--python", "env", CHECKOUT, "numpy==2.6.0")
+    run(tmp_path, "boostdrift", "init", "study")
+    python, held = tmp_path / "env/bin/python", {"NPY_DISABLE_CPU_FEATURES": processor.NUMPY_AVX512}
+    assert "Warning" in run(tmp_path, python, "-c", "import numpy", **held)
+    stage = (python, "-m", "boostdrift.stage", "generate")
+    assert "Warning" not in run(tmp_path / "study", *stage, **held)
