@@ -6,6 +6,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from xgboost import XGBClassifier
 
 from boostdrift.comparison.cases.output.changes import (
     Output,
@@ -52,6 +55,8 @@ def output_of(top):
         ("<Booster at 0x7f01>", "<Booster at 0x7fa2>"),
         ("<class 'pandas.core.frame.DataFrame'>", "<class 'pandas.DataFrame'>"),
         ("dtypes: datetime64[ns](1), object(3)", "dtypes: datetime64[us](1), str(3)"),
+        ("[20]\tcv_agg's l2: 2131.08 + 57.6", "[20]\tvalid's l2: 2131.08 + 57.6"),
+        ("[CV 1/3] END a=1\n[CV 2/3] END a=1", "[CV 2/3] END a=1[CV 1/3] END a=1\n"),
         ("memory usage: 24.7+ KB", "memory usage: 33.3 KB"),
         ("{'city': dtype('O')}", "{'city': <StringDtype(na_value=nan)>}"),
         ("x: ['a' 'b'\n nan]", "x: <ArrowStringArray>\n['a', 'b', nan]\nLength: 3, dtype: str"),
@@ -82,6 +87,8 @@ def test_what_changes_with_every_run_or_release_is_no_change(old, new):
         ("<class 'pandas.core.frame.DataFrame'>", "<class 'pandas.Series'>"),
         ("0  city  500 non-null  object", "0  city  499 non-null  str"),
         ("age  int64", "age  str"),
+        ("[20]\tcv_agg's l2: 2131.08 + 57.6", "[20]\tvalid's l2: 2131.09 + 57.6"),
+        ("[0]\ttest-rmse:0.5", "[0]\ttest-rmse:nan"),
         ("duration 0.31", "duration 0.12"),
         ("rows 12345678", "rows 12345679"),
         ("auc 0.5", "auc nan"),
@@ -136,6 +143,33 @@ def test_logged_results_count_and_new_warnings_do_not():
         ("INFO:root:auc 0.95", "INFO:root:auc 0.91"),
         ("INFO:root:best model: forest", "INFO:root:best model: tree"),
     ]
+
+
+def test_every_line_of_a_warning_is_left_out_and_the_log_after_it_is_not():
+    old, new = (
+        f"/x/a.py:3: {kind}: No effect.\n\nFor example, try {advice}.\n\n  fill(x)\nauc {auc}"
+        for kind, advice, auc in (("FutureWarning", "this", 1), ("ChainedAssignmentError", "it", 2))
+    )
+    assert changes(old, new, source="stderr") == [("auc 1", "auc 2")]
+
+
+@pytest.mark.parametrize("steps", [0, 1, 6])
+def test_the_printed_settings_of_an_xgboost_model_do_not_count(steps):
+    def printed(score, **settings):
+        model = XGBClassifier(**settings)
+        scalers = [StandardScaler(with_mean=False, copy=False)] * steps
+        return f"Best: {make_pipeline(*scalers, model) if steps else model} ({score})\nDone"
+
+    assert printed(0.9) != printed(0.9, n_jobs=1)
+    assert changes(printed(0.9), printed(0.9, n_jobs=1)) == []
+    assert len(changes(printed(0.9), printed(0.8, n_jobs=1))) == 1
+
+
+@pytest.mark.parametrize("write", [str, lambda x: json.dumps(x, indent=2)])
+def test_a_new_xgboost_setting_counts_only_if_it_has_a_value(write):
+    old = XGBClassifier().get_params()
+    assert changes(write(old), write({"added": None} | old)) == []
+    assert changes(write(old), write(old | {"max_depth": 3})) != []
 
 
 def test_files_are_matched_across_run_ids_and_a_missing_one_shows():

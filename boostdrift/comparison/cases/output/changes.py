@@ -11,7 +11,7 @@ from pathlib import Path
 
 from boostdrift.comparison.cases.output.lines import NUMBER, Words, is_running_time
 from boostdrift.comparison.cases.output.metric_files import named_numbers
-from boostdrift.comparison.cases.output.reprs import with_plain_arrays
+from boostdrift.comparison.cases.output.reprs import with_plain_arrays, without_model_settings
 from boostdrift.comparison.cases.output.table_files import WrittenTable
 from boostdrift.comparison.cases.output.written import read_result
 from boostdrift.comparison.cases.process.running import COLOURS, Finished
@@ -22,9 +22,14 @@ PRINTED, LOGGED = "output", "stderr"
 # Lines that a library prints about its own work.
 LIBRARY_LINE = re.compile(
     r"\[LightGBM\] \[|You can set `force_|And if memory is not enough|\[Parallel\(n_jobs"
-    r"|\[[\d:]+\] (WARNING|INFO|DEBUG): |\S+:\d+: \w*Warning: "
+    r"|\[CV[ \d/;]*\] |\[[\d:]+\] (WARNING|INFO|DEBUG): |\S+:\d+: \w*Warning: "
     r"|.{0,30} (INFO|WARNING) (mlflow|alembic)|memory usage: [\d.]+\+? (bytes|[KMGT]B)$"
     r"|.*(\d%\|.*\||\d ?(it/s|s/it|cell/s|s/cell)\b|━━)"
+)
+# Python prints a warning's place, class and text, and below them the line of code, indented by two.
+WARNING = re.compile(
+    r"^.{1,300}?\.py:\d+: (?:\w*Warning|ChainedAssignmentError): (?:.*\n){1,30}?  \S.*",
+    re.MULTILINE,
 )
 # Beyond this many characters, further files are compared by their digests.
 MOST_TEXT = 2**23
@@ -68,7 +73,7 @@ def output_changes(
         texts = [x.texts.get(own.get(name, "")) for x, own in zip(outputs, named, strict=True)]
         if texts[0] == texts[1] or (texts[0] is None) != (texts[2] is None):
             continue
-        plain = with_plain_arrays([text or "" for text in texts])
+        plain = with_plain_arrays([without_model_settings(text or "") for text in texts])
         old_lines, new_lines, again_lines = (result_lines(source, text) for text in plain)
         found = _changed_lines(old_lines, new_lines, again_lines, words, _is_log(source))
         changes += [
@@ -121,17 +126,11 @@ def _is_log(source: str) -> bool:
 
 def result_lines(source: str, text: str) -> list[str]:
     """The lines without those that a library prints about its own work."""
-    is_log = _is_log(source)
+    text = COLOURS.sub("", text)
+    text = WARNING.sub("", text) if _is_log(source) else text
     # A carriage return lets a progress line overwrite itself.
-    lines = [x.rstrip().rpartition("\r")[2] for x in COLOURS.sub("", text).split("\n")]
-    return [
-        line
-        for above, line in zip(["", *lines], lines, strict=False)
-        if line
-        and not LIBRARY_LINE.match(line)
-        # Python prints the line of code below a warning.
-        and not (is_log and line.startswith("  ") and "Warning: " in above)
-    ]
+    lines = (x.rstrip().rpartition("\r")[2] for x in text.split("\n"))
+    return [line for line in lines if line and not LIBRARY_LINE.match(line)]
 
 
 def _changed_lines(

@@ -1,6 +1,7 @@
-"""Undoing the changes in how releases of NumPy and pandas print the same value.
+"""Undoing the changes in how a library's releases print the same value.
 
-Only the names of types and the layout are rewritten, so the values themselves are still compared.
+Only wording and layout are rewritten, so the values themselves are still compared. A model is
+compared by its predictions, and not by its printed settings.
 """
 
 import re
@@ -24,12 +25,29 @@ TEXT_ARRAY = re.compile(
 )
 # NumPy prints this many items at each end of a long array, and pandas prints more.
 EDGE_ITEMS = 3
+# A boosting library's line for one round, whose numbers may be a cross-validation's only record.
+ROUND = re.compile(r"\[\d+\]\t")
+# An estimator as scikit-learn prints it, with each further line indented.
+ESTIMATOR = re.compile(r"\b([A-Z]\w{1,60}\()\w+=.*\n(?: {8}.*\n)* {8}[^)\n]*[)\]}]+")
+# A long pipeline is printed without its middle, which may hold the model's class.
+XGBOOST_MODEL = re.compile(r"XGB\w+\(|\bnum_parallel_tree\b")
+UNSET_ENTRY = re.compile(r"""['"]\w+['"]: (?:None|null),\s*""")
 
 
 def with_plain_types(line: str) -> str:
+    if ROUND.match(line):
+        return " ".join(re.findall(r"(?<![\w@.])(?:-?\d[\d.e+-]*|nan|-?inf)\b", line))
     for pattern, plain in TYPE_NAMES.items():
         line = pattern.sub(plain, line)
     return line
+
+
+def without_model_settings(text: str) -> str:
+    """XGBoost's models print every setting that their release has, as does their `get_params`."""
+    if not XGBOOST_MODEL.search(text):
+        return text
+    text = UNSET_ENTRY.sub("", text)
+    return ESTIMATOR.sub(lambda x: f"{x[1]}...)" if XGBOOST_MODEL.search(x[0]) else x[0], text)
 
 
 def with_plain_arrays(texts: Sequence[str]) -> Sequence[str]:
