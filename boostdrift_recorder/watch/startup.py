@@ -10,7 +10,7 @@ import warnings
 from importlib import import_module
 from typing import Any, Callable
 
-from boostdrift_recorder.watch import files, parallel, seeds, session
+from boostdrift_recorder.watch import assignments, files, parallel, seeds, session
 from boostdrift_recorder.watch.session import SETTINGS, context, describe, log, own_work
 from boostdrift_recorder.watch.wrapping import AfterImport, hidden_frame, wrap
 
@@ -36,6 +36,7 @@ def start() -> None:
             **dict.fromkeys(seeds.GENERATORS, seeds.seed_on_import),
             **dict.fromkeys(LIBRARY_MODULES, _watch_library),
             "optuna.samplers._lazy_random_state": seeds.seed_samplers,
+            "pandas.errors": assignments.watch,
             "joblib.parallel": parallel.follow_joblib,
             "IPython.core.interactiveshell": _watch_cells,
         }

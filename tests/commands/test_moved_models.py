@@ -39,6 +39,17 @@ def test_a_harmless_move_does_not_cover_what_happens_to_the_predictions_afterwar
     }
 
 
+def test_an_assignment_that_both_sides_ignore_is_nothing_new_where_its_line_moves(tmp_path):
+    text = """
+        from sklearn.linear_model import Ridge
+        table = pd.DataFrame({"price": Ridge(1 + NEW).fit(X, y).predict(X)})
+        table["price"].clip(upper=1, inplace=True)
+    """
+    change = {"train.py": "\n" + script(text), "RELEASE.md": "new"}
+    report = compare(team(tmp_path, {"train.py": script(text)}, change), status=0)
+    assert "assignment" not in report.text
+
+
 USUAL_REPORTS = """
 import json
 import lightgbm as lgb

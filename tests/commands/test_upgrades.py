@@ -98,6 +98,36 @@ def test_printing_a_table_s_types_does_not_block_pandas_3(tmp_path):
     assert report.commands["python train.py"]["output"] == []
 
 
+CHAINED = """
+import warnings
+from sklearn.linear_model import Ridge
+
+warnings.simplefilter("ignore")
+X["d"].clip(upper=2, inplace=True)
+limits = pd.DataFrame({"limit": Ridge().fit(X, y).predict(X)})
+AFTERWARDS
+limits.to_csv("limits.csv")
+"""
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("afterwards", "status"),
+    [("limits.limit.clip(upper=3, inplace=True)", 1), ("limits = limits.clip(upper=3)", 0)],
+)
+def test_a_harmless_move_does_not_hide_an_assignment_that_pandas_3_ignores(
+    tmp_path, afterwards, status
+):
+    lines = script(CHAINED.replace("AFTERWARDS", afterwards)).splitlines()
+    folder = team(tmp_path, {"train.py": "\n".join(lines), "requirements.txt": PINS}, {})
+    report = check(folder, "try", "pandas==3.0.0", *TRAIN, status=status)
+    assert report.cases["train.py/Ridge"]["verdict"] == "equivalent"
+    line = lines.index(afterwards) + 1
+    assert f"the chained assignment at train.py:{line - 2}" in report.text
+    assert (f"after the predictions, at train.py:{line}." in report.text) == bool(status)
+    assert ("as --verbose shows: limits.csv" in report.text) != bool(status)
+
+
 IMPUTED = """
 import joblib
 from sklearn.impute import SimpleImputer

@@ -205,6 +205,7 @@ def _readable(recording: Recording, project: str) -> Recording:
             for x in recording.models
         ],
         errors=[(one_line(text), place and short(place)) for text, place in recording.errors],
+        ignored_assignments={short(x): late for x, late in recording.ignored_assignments.items()},
     )
 
 

@@ -11,7 +11,7 @@ from boostdrift.comparison.cases.recording.models import RecordedModel
 from boostdrift.comparison.evidence import recorded
 from boostdrift.comparison.evidence.model_pairs import match_models
 from boostdrift.comparison.evidence.observations import Observation
-from boostdrift.comparison.evidence.outputs import unexplained
+from boostdrift.comparison.evidence.outputs import newly_ignored, unexplained
 from boostdrift.comparison.evidence.saved_values import whole_outputs
 from boostdrift.comparison.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
 from boostdrift.comparison.findings import OutputChange
@@ -99,6 +99,10 @@ def observe_command(
         again = command_runs.once_more(command, sides.old)
         by_chance = [] if again.error else unexplained(old, again, moved)
         excess = [sentence for sentence in excess if sentence not in by_chance]
+    if not agree and (places := newly_ignored(old, new, after_predicting=True)):
+        excess.insert(
+            0, f"pandas ignores an assignment after the predictions, at {some(places, 3)}."
+        )
     evidence = CommandEvidence(
         command.id,
         Runs("ran", "ran", "different" if output else "same"),

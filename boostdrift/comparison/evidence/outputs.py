@@ -31,6 +31,19 @@ def unexplained(old: CommandRun, new: CommandRun, moved: list[RecordedCase]) -> 
     return list(unexplained_changes(old.output, new.output, models))
 
 
+def newly_ignored(old: CommandRun, new: CommandRun, after_predicting: bool) -> list[str]:
+    """The places of the assignments that pandas ignores on the new side alone.
+
+    Refits judge what an assignment does to a model's rows, but not what it does to the predictions.
+    """
+    before, after = (
+        [x for x, late in run.recording.ignored_assignments.items() if late == after_predicting]
+        for run in (old, new)
+    )
+    # An edit may move the lines that were ignored before too.
+    return [x for x in after if x not in before] if len(after) > len(before) else []
+
+
 def _move_in_rounds(case: RecordedCase) -> float:
     """A learning curve has a row for each round, and a count of splits grows with them."""
     fewer, more = sorted(

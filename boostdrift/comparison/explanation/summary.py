@@ -9,6 +9,7 @@ from boostdrift.comparison.decision.decide import Ruling
 from boostdrift.comparison.decision.gate import Gate, loosenings
 from boostdrift.comparison.evidence.collecting import Observed
 from boostdrift.comparison.evidence.observations import SavedObservation
+from boostdrift.comparison.evidence.outputs import newly_ignored
 from boostdrift.comparison.evidence.upgrade import Upgrade
 from boostdrift.comparison.evidence.values import SavedEvidence
 from boostdrift.comparison.explanation.blame import Blame
@@ -132,6 +133,15 @@ def _notes(sides: Sides, observed: Observed, ruling: Ruling, session: Session) -
         )
     for seen in observed.commands:
         yield from notes_on_files(seen.command, seen.runs or (), sides)
+        ignored = [
+            x for late in (False, True) if seen.runs for x in newly_ignored(*seen.runs, late)
+        ]
+        if ignored:
+            yield (
+                f"On the new side, pandas ignores the chained assignment at {some(ignored, 3)}. "
+                'Assign to the table itself, as in df["a"] = df["a"].fillna(0) or '
+                'df.loc[rows, "a"] = 1.'
+            )
     if any(
         concern.reason in ("fixed", "neither-runs", "other-data") for concern in ruling.concerns
     ):

@@ -45,7 +45,12 @@ def _claim(group: Group) -> Text:
 
 
 def _reasons(group: Group) -> Iterator[Block]:
-    seen = [(x.id, joined([x.detail or "", evidence.observed(own)])) for x, own in group.members]
+    # What was seen of a finding is said once, after the last of its concerns.
+    last = {x.id: x for x, _ in group.members}
+    seen = [
+        (x.id, joined([x.detail or "", evidence.observed(own) if x is last[x.id] else ""]))
+        for x, own in group.members
+    ]
     yield from _lines(seen, "")
     for concern, finding in group.members[:MOST_LINES]:
         if concern.reason == "output" and isinstance(finding, CommandFinding):

@@ -170,7 +170,9 @@ def _movement(case: CaseFinding) -> str:
 def _output(command: CommandFinding) -> Text:
     if not command.output:
         return ""
-    sources = dict.fromkeys(
-        "what it prints" if x.source == "output" else x.source for x in command.output
-    )
-    return f"{counted(len(command.output), 'line')} changed in ", names(sources), "."
+    return f"{counted(len(command.output), 'line')} changed, in ", output_sources(command), "."
+
+
+def output_sources(command: CommandFinding) -> Text:
+    sources = ("the printed output" if x.source == "output" else x.source for x in command.output)
+    return names(dict.fromkeys(sources))

@@ -99,5 +99,8 @@ def _commands(found: Comparison) -> Iterator[Line]:
         # These numbers come from one split, and must not seem to overrule a pass from several.
         if command.metrics and not (command.refitted and found.decision == "pass"):
             parts.append(("It reports ", names(evidence.metric_changes(command), 2, "; "), "."))
+        if command.moved and command.output and found.decision == "pass":
+            changed = evidence.output_sources(command)
+            parts.append(("These changed too, as --verbose shows: ", changed, "."))
         if parts:
             yield Line(joined(parts), f"Command {command.id}")

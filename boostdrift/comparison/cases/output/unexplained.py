@@ -25,7 +25,7 @@ from boostdrift.comparison.cases.output.metric_files import named_numbers
 from boostdrift.comparison.cases.output.table_files import WrittenTable
 from boostdrift.support.archive import Array
 
-SCORE = r"(?<![a-z])(?:auc|accuracy|r2|r?mse|mae|(?:squared|absolute)[ _]error|log_?loss|log loss)"
+SCORE = r"(?<![a-z])(?:auc|accuracy|f1|r2|r?mse|mae|(?:squared|absolute)[ _]error|log[_ ]?loss)"
 NAMED_SCORE = re.compile(rf"(.{{0,40}}?{SCORE})(?:[ _]score)?[\s\"':=,]+({NUMBER})")
 # These follow a model far less closely than its score on test rows does.
 UNSTEADY = re.compile(r"train|std|var|diff|gap|delta|gain|change|improve")

@@ -78,6 +78,7 @@ def read_recording(folder: Path) -> Recording:
         errors=[(event["message"], event["place"]) for event in events["error"]],
         problems=list(dict.fromkeys(problems)),
         other_predictions=other_predictions,
+        ignored_assignments=_ignored_assignments(events),
         rows=[
             Rows(
                 data / event["rows"]["file"],
@@ -106,14 +107,23 @@ def _events(folder: Path) -> tuple[dict[str, list[Event]], bool]:
     """The events by their kind, and whether that is all of them."""
     events, is_whole = defaultdict(list), not (folder / "incomplete").exists()
     log = folder / "events.jsonl"
-    for line in log.read_bytes().splitlines() if log.exists() else ():
+    for number, line in enumerate(log.read_bytes().splitlines() if log.exists() else ()):
         try:
             event = json.loads(line)
         except ValueError:
             is_whole = False
         else:
-            events[event["event"]].append(event)
+            events[event["event"]].append(event | {"log_line": number})
     return events, is_whole
+
+
+def _ignored_assignments(events: dict[str, list[Event]]) -> dict[str, bool]:
+    predictions = [*events["call"][:1], *events["other prediction"][:1]]
+    found: dict[str, bool] = {}
+    for event in events["ignored assignment"]:
+        is_late = any(x["log_line"] < event["log_line"] for x in predictions)
+        found.setdefault(event["place"], is_late)
+    return found
 
 
 def _model(

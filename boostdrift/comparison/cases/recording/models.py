@@ -257,6 +257,8 @@ class Recording:
     problems: list[str] = field(default_factory=list)
     # For each method of a model that is not recorded, a checksum of all that it returned.
     other_predictions: dict[str, float] = field(default_factory=dict)
+    # The places of the assignments that pandas ignored, and whether a model had predicted by then.
+    ignored_assignments: dict[str, bool] = field(default_factory=dict)
     rows: list[Rows] = field(default_factory=list)
     # The scripts' own classes and functions: for each name its pickle, then the files it needs.
     definitions: dict[str, list[Path]] = field(default_factory=dict)
