@@ -79,7 +79,10 @@ def score_change(case: CaseFinding) -> str:
     moved = f"{amount(case.change)} {'higher' if case.change > 0 else 'lower'}"
     start = metric if ":" in metric else capitalised(metric)
     sentence = f"{start}{where} is {moved if case.change else 'the same'}"
-    return f"{sentence} ({', '.join(basis)})."
+    sentence += f" ({', '.join(basis)})."
+    if measure and case.verdict == "inconclusive":
+        sentence += f" A pass must rule out a loss of {amount(2 * measure.margin)}."
+    return sentence
 
 
 def _saved_scores(saved: SavedFinding) -> str:
