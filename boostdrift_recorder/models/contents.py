@@ -42,6 +42,9 @@ def _scalars(value: Any, top: str, place: str, levels: int) -> Iterator[tuple[st
     if (scalar := _as_scalar(value)) is not None:
         yield place, scalar
         return
+    if _is_empty(value):
+        yield place, "[]"
+        return
     parts = _parts(value, top) if levels >= 0 else []
     found = [x for step, part in parts for x in _scalars(part, top, place + step, levels - 1)]
     if len(parts) <= MOST_ITEMS:
@@ -51,6 +54,12 @@ def _scalars(value: Any, top: str, place: str, levels: int) -> Iterator[tuple[st
         figures = [x for _, x in found if not isinstance(x, str)]
         yield f"{place} checksum of texts", checksum(texts)
         yield f"{place} checksum of numbers", checksum(figures)
+
+
+def _is_empty(value: Any) -> bool:
+    if type(value) in (list, tuple, dict, set):
+        return not value
+    return package(value) in DATA_PACKAGES and length(value) == 0
 
 
 def _parts(value: Any, top: str) -> list[tuple[str, Any]]:

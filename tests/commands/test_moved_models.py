@@ -50,6 +50,19 @@ def test_an_assignment_that_both_sides_ignore_is_nothing_new_where_its_line_move
     assert "assignment" not in report.text
 
 
+def test_a_harmless_move_does_not_cover_a_list_that_a_pickle_loses(tmp_path):
+    text = """
+        import joblib
+        from sklearn.linear_model import Ridge
+        model = Ridge(1 + NEW).fit(X, y)
+        joblib.dump({"model": model, "text": X.columns[: 0 if NEW else 2]}, "lost.pkl")
+        joblib.dump({"model": model, "cut": model.predict(X).mean(), "text": []}, "sound.pkl")
+    """
+    report = compare(team(tmp_path, {"train.py": script(text)}), status=1)
+    details = [x["detail"] for x in report.json["concerns"]]
+    assert details == ["In lost.pkl, a list loses all of its entries."]
+
+
 USUAL_REPORTS = """
 import json
 import lightgbm as lgb

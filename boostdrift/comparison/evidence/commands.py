@@ -91,15 +91,15 @@ def observe_command(
     ]
     agree = all(each.evidence.runs.agree for each in seen)
     output, again = changed_output(old, new, None, runner if agree else None), None
-    excess = unexplained(old, new, moved) if output and not agree else []
+    excess = [] if agree else unexplained(old, new, moved, runner)
     if output and agree:
         again = command_runs.once_more(command, sides.old)
         output = changed_output(old, new, None if again.error else again, runner)
     elif excess:
         again = command_runs.once_more(command, sides.old)
-        by_chance = [] if again.error else unexplained(old, again, moved)
+        by_chance = [] if again.error else unexplained(old, again, moved, runner)
         excess = [sentence for sentence in excess if sentence not in by_chance]
-    if not agree and (places := newly_ignored(old, new, after_predicting=True)):
+    if places := newly_ignored(old, new, after_predicting=True):
         excess.insert(
             0, f"pandas ignores an assignment after the predictions, at {some(places, 3)}."
         )
@@ -122,7 +122,9 @@ def changed_output(
     runs = [old, new, *filter(None, [again])]
     before, after, *repeated = whole_outputs(runs, runner) if runner else [x.output for x in runs]
     words = [*old.side_words, *(again.side_words if again else ())]
-    return output_changes(before, after, repeated[0] if again else None, words, new.side_words)
+    models = {x for model in old.recording.models for x in (model.class_name, model.estimator_name)}
+    repeat = repeated[0] if again else None
+    return output_changes(before, after, repeat, words, new.side_words, models)
 
 
 def _status(run: CommandRun) -> Status:

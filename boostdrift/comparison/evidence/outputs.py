@@ -9,13 +9,17 @@ from boostdrift.comparison.cases.output.unexplained import Moved, Predicted, une
 from boostdrift.comparison.cases.recorded_case import RecordedCase
 from boostdrift.comparison.cases.recording.models import RecordedModel
 from boostdrift.comparison.evidence.model_pairs import move_in_training, move_in_use
+from boostdrift.comparison.evidence.saved_values import whole_outputs
+from boostdrift.running.runner import Runner
 from boostdrift.support.archive import Array
 
 ROUNDS = ("n_estimators", "num_boost_round", "iterations")
 MOST_COLUMNS = 10
 
 
-def unexplained(old: CommandRun, new: CommandRun, moved: list[RecordedCase]) -> list[str]:
+def unexplained(
+    old: CommandRun, new: CommandRun, moved: list[RecordedCase], runner: Runner
+) -> list[str]:
     """A sentence for each file, and for the printed output, that the models do not explain."""
     moves = [
         max(move_in_training(*case.models), move_in_use(case), _move_in_rounds(case))
@@ -28,7 +32,8 @@ def unexplained(old: CommandRun, new: CommandRun, moved: list[RecordedCase]) -> 
         lengths=frozenset(x for model in old.recording.models for x in _lengths(model)),
         predicted=(list(_predicted(old)), list(_predicted(new))),
     )
-    return list(unexplained_changes(old.output, new.output, models))
+    before, after = whole_outputs([old, new], runner)
+    return list(unexplained_changes(before, after, models))
 
 
 def newly_ignored(old: CommandRun, new: CommandRun, after_predicting: bool) -> list[str]:

@@ -40,7 +40,7 @@ def whole_outputs(runs: Sequence[CommandRun], runner: Runner) -> list[Output]:
         texts = dict(zip(paths, map_at_once(describe, paths), strict=True))
         others = sorted(run.recording.other_predictions.items())
         texts[OTHER_PREDICTIONS] = "\n".join(f"{name} checksum = {x:.9e}" for name, x in others)
-        return Output({**run.output.texts, **texts})
+        return Output({**run.output.texts, **texts}, run.output.tables)
 
     return map_at_once(whole, runs)
 

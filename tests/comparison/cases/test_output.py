@@ -1,5 +1,7 @@
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -22,11 +24,12 @@ from tests.checkouts import put
 
 OLD_WORDS = ["lib", "1.5", "2.1.4", "/scratch/old", "3d7dcf4aa01"]
 NEW_WORDS = ["lib", "1.6", "3.0.0rc1", "/scratch/new/copy", "a8a10cc9b02"]
+MODELS = ["XGBClassifier", "Ridge"]
 
 
 def changes(old, new, again=None, source="output"):
     outputs = [None if text is None else Output({source: text}) for text in (old, new, again)]
-    return [(x.old, x.new) for x in output_changes(*outputs, OLD_WORDS, NEW_WORDS)]
+    return [(x.old, x.new) for x in output_changes(*outputs, OLD_WORDS, NEW_WORDS, MODELS)]
 
 
 def output_of(top):
@@ -57,6 +60,7 @@ def output_of(top):
         ("dtypes: datetime64[ns](1), object(3)", "dtypes: datetime64[us](1), str(3)"),
         ("[20]\tcv_agg's l2: 2131.08 + 57.6", "[20]\tvalid's l2: 2131.08 + 57.6"),
         ("[CV 1/3] END a=1\n[CV 2/3] END a=1", "[CV 2/3] END a=1[CV 1/3] END a=1\n"),
+        ("Ridge(alpha=2)", "Ridge(alpha=2, solver='auto',\n      tol=0.1)"),
         ("memory usage: 24.7+ KB", "memory usage: 33.3 KB"),
         ("{'city': dtype('O')}", "{'city': <StringDtype(na_value=nan)>}"),
         ("x: ['a' 'b'\n nan]", "x: <ArrowStringArray>\n['a', 'b', nan]\nLength: 3, dtype: str"),
@@ -87,6 +91,8 @@ def test_what_changes_with_every_run_or_release_is_no_change(old, new):
         ("<class 'pandas.core.frame.DataFrame'>", "<class 'pandas.Series'>"),
         ("0  city  500 non-null  object", "0  city  499 non-null  str"),
         ("age  int64", "age  str"),
+        ("Scores(auc=0.9)", "Scores(auc=0.8)"),
+        ("Ridge(0.9)", "Ridge(0.8)"),
         ("[20]\tcv_agg's l2: 2131.08 + 57.6", "[20]\tvalid's l2: 2131.09 + 57.6"),
         ("[0]\ttest-rmse:0.5", "[0]\ttest-rmse:nan"),
         ("duration 0.31", "duration 0.12"),
@@ -195,6 +201,10 @@ def test_data_files_are_compared_by_their_values(tmp_path, rows):
         values = np.append(np.zeros(rows), last)
         pd.DataFrame({"p": values}).to_parquet(top / "p[1].parquet", **options)
         pd.DataFrame({"p": values[-3:]}).to_excel(top / "p.xlsx")
+        with closing(sqlite3.connect(top / "p.db")) as database:
+            pd.DataFrame({"p": values}).to_sql("my scores", database)
+        with closing(sqlite3.connect(top / "optuna.db")) as database:
+            pd.DataFrame({"release": [name]}).to_sql("alembic_version", database)
         np.save(top / "p.npy", values)
         np.savez(top / "p.npz", p=values)
         (top / "p.csv.gz").write_bytes(gzip.compress(str(last).encode(), mtime=len(name)))
@@ -209,7 +219,7 @@ def test_data_files_are_compared_by_their_values(tmp_path, rows):
     assert output_changes(old, written("same", 0.5, compression="gzip"), None, [], []) == []
     found = output_changes(old, written("other", 0.6), None, [], [])
     assert {change.source for change in found} == {
-        "p[1].parquet", "p.xlsx", "p.npy", "p.npz", "p.csv.gz", "run.ipynb",
+        "p[1].parquet", "p.xlsx", "p.npy", "p.npz", "p.csv.gz", "run.ipynb", "p.db",
     }  # fmt: skip
 
 

@@ -1,6 +1,8 @@
 """Output that is made from the predictions of two real models, which differ only in their seed."""
 
 import json
+import sqlite3
+from contextlib import closing
 from functools import cache
 
 import numpy as np
@@ -40,6 +42,11 @@ def unexplained(folder, old, new=None, rows=300, name="out.csv", seed=0):
             (top / name).write_text(result)
         elif name.endswith(".npy"):
             np.save(top / name, result)
+        elif name.endswith((".json", ".jsonl")):
+            result.to_json(top / name, orient="records", lines=name.endswith("l"))
+        elif name.endswith(".db"):
+            with closing(sqlite3.connect(top / name)) as database:
+                result.to_sql("scores", database)
         elif result is not None:
             write = {"parquet": result.to_parquet, "xlsx": result.to_excel}
             write.get(name.partition(".")[2], result.to_csv)(top / name)
@@ -112,6 +119,7 @@ def test_what_is_made_from_moved_predictions_in_the_same_way_is_explained(tmp_pa
         (lambda x: x.assign(p=x.p.where(x.id % 2 == 0, 0)), same, "column 4 does not follow"),
         (labelled("yes", "no"), labelled("no", "yes"), "column 4 does not follow"),
         (labelled("yes", "no"), labelled(1, 0), "column 4 does not follow"),
+        (lambda x: x.assign(ok=1 * (x.id > 30)), lambda x: x.assign(ok=1), "a single value"),
         (HARMLESS["best ten"], lambda x: x.nsmallest(10, "p"), "column 3 changes far more"),
         (HARMLESS["scores"], lambda x: HARMLESS["scores"](x) * 9, "a score changes"),
         (HARMLESS["scores"], lambda x: HARMLESS["scores"](x) * np.nan, "new gaps"),
@@ -122,7 +130,11 @@ def test_a_change_in_kind_or_far_beyond_the_move_is_not(tmp_path, old, new, said
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"), [("a.parquet", 5000), ("a.npy", 5000), ("a.csv.gz", 5000), ("a.xlsx", 99)]
+    ("name", "rows"),
+    [
+        *((f"a.{x}", 5000) for x in ("parquet", "npy", "csv.gz", "json", "jsonl", "db")),
+        ("a.xlsx", 99),
+    ],
 )
 def test_tables_of_any_format_and_length_are_set_against_the_predictions(tmp_path, name, rows):
     assert unexplained(tmp_path / "a", same, None, rows, name) == ""
@@ -137,6 +149,9 @@ def test_tables_of_any_format_and_length_are_set_against_the_predictions(tmp_pat
         ("a.txt", "log loss: 0.002\ntrain RMSE: 1", "log loss: 0.02\ntrain RMSE: 3", ""),
         ("a.txt", "[0] rmse:9\n[1] rmse:2", "[0] rmse:9", ""),
         ("a.txt", "MSE: 100", "MSE: 140", ""),
+        ("a.json", '{"kept": ["a", "b"], "lost": []}', '{"kept": ["c"], "lost": []}', ""),
+        ("a.json", '{"levels": {"plan": ["a"]}}', '{"levels": {}}', "loses all of its entries"),
+        ("a.json", '{"f1": 0.57}', '{"f1": 0}', "a score changes"),
         ("a.txt", "Model(depth=3)", "Model(missing=nan, depth=3)", ""),
         ("a.txt", "AUC 0.93", "AUC 0.5", "a score changes"),
         ("a.txt", "Mean absolute error: 31000.5", "Mean absolute error: 0.2", "a score changes"),

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import islice, zip_longest
@@ -64,6 +64,7 @@ def output_changes(
     again: Output | None,
     old_words: Sequence[str],
     new_words: Sequence[str],
+    model_classes: Collection[str] = (),
 ) -> list[OutputChange]:
     """The first lines of each source that differ by more than two runs of the old side do."""
     words, changes = Words(old_words, new_words), []
@@ -73,7 +74,7 @@ def output_changes(
         texts = [x.texts.get(own.get(name, "")) for x, own in zip(outputs, named, strict=True)]
         if texts[0] == texts[1] or (texts[0] is None) != (texts[2] is None):
             continue
-        plain = with_plain_arrays([without_model_settings(text or "") for text in texts])
+        plain = with_plain_arrays([without_model_settings(x or "", model_classes) for x in texts])
         old_lines, new_lines, again_lines = (result_lines(source, text) for text in plain)
         found = _changed_lines(old_lines, new_lines, again_lines, words, _is_log(source))
         changes += [

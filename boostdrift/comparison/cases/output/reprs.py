@@ -5,7 +5,7 @@ compared by its predictions, and not by its printed settings.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 TYPE_NAMES = {
     # NumPy 2 prints np.float64(0.5) where NumPy 1 printed 0.5.
@@ -27,10 +27,10 @@ TEXT_ARRAY = re.compile(
 EDGE_ITEMS = 3
 # A boosting library's line for one round, whose numbers may be a cross-validation's only record.
 ROUND = re.compile(r"\[\d+\]\t")
-# An estimator as scikit-learn prints it, with each further line indented.
-ESTIMATOR = re.compile(r"\b([A-Z]\w{1,60}\()\w+=.*\n(?: {8}.*\n)* {8}[^)\n]*[)\]}]+")
-# A long pipeline is printed without its middle, which may hold the model's class.
-XGBOOST_MODEL = re.compile(r"XGB\w+\(|\bnum_parallel_tree\b")
+# A model's settings as scikit-learn prints them: on lines that break after a comma, or on one line.
+SETTINGS = r"\((?:\w+=.*[,.(]\n(?: {4}.*[,.(]\n)* {4}[^)\n]*[)\]}]+|(?:\w+=[^()\n]*)?\))"
+# XGBoost's `get_params` has an entry for every setting of its release, and this one in all of them.
+XGBOOST_SETTING = "num_parallel_tree"
 UNSET_ENTRY = re.compile(r"""['"]\w+['"]: (?:None|null),\s*""")
 
 
@@ -42,12 +42,13 @@ def with_plain_types(line: str) -> str:
     return line
 
 
-def without_model_settings(text: str) -> str:
-    """XGBoost's models print every setting that their release has, as does their `get_params`."""
-    if not XGBOOST_MODEL.search(text):
-        return text
-    text = UNSET_ENTRY.sub("", text)
-    return ESTIMATOR.sub(lambda x: f"{x[1]}...)" if XGBOOST_MODEL.search(x[0]) else x[0], text)
+def without_model_settings(text: str, classes: Collection[str]) -> str:
+    """A model prints the settings that its release has, or that differ from its defaults."""
+    if XGBOOST_SETTING in text:
+        text = UNSET_ENTRY.sub("", text)
+    # A search's winner may be a pipeline, which is not recorded by itself.
+    printed = [re.escape(x) for x in sorted({*classes, "Pipeline"}) if x and f"{x}(" in text]
+    return re.sub(rf"\b({'|'.join(printed)}){SETTINGS}", r"\1(...)", text) if printed else text
 
 
 def with_plain_arrays(texts: Sequence[str]) -> Sequence[str]:

@@ -2,10 +2,13 @@
 
 import csv
 import gzip
+import json
 import re
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
 GAPS = frozenset({"", "nan", "na", "<na>", "nat", "none", "null", "inf", "-inf"})
 # Of a wider table, the values of this many columns at each end are kept.
 END_COLUMNS = 25
+# A JSON document must be parsed whole, so a larger one is compared only as text.
+LARGEST_JSON = 2**24
+SQLITE_START = b"SQLite format 3\0"
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,33 @@ def read_table(file: Path) -> WrittenTable | None:
         return _sampled(lambda: workbook_rows(file, sheets=1), list)
     if suffix in (".csv", ".tsv"):
         return _csv(file)
+    if suffix in (".jsonl", ".ndjson"):
+        return _objects(lambda: filter(str.strip, _lines(file)), json.loads)
+    if suffix == ".json" and file.stat().st_size <= LARGEST_JSON:
+        document = json.loads("".join(_lines(file)))
+        return _objects(lambda: iter(document), lambda x: x) if type(document) is list else None
+    if is_database(file):
+        return _sampled(lambda: database_rows(file, last_only=True), list)
     return None
+
+
+def is_database(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(len(SQLITE_START)) == SQLITE_START
+
+
+def database_rows(file: Path, last_only: bool = False) -> Iterator[list[str]]:
+    """The heading and the rows of each table in an SQLite file."""
+    with closing(sqlite3.connect(f"{file.absolute().as_uri()}?immutable=1", uri=True)) as database:
+        names = [
+            x for (x,) in database.execute("SELECT name FROM sqlite_master WHERE type='table'")
+        ]
+        # Optuna and MLflow keep their records in such a file, in a form that follows their release.
+        names = [] if "alembic_version" in names else names
+        for name in names[-1:] if last_only else sorted(names):
+            rows = database.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
+            yield [column[0] for column in rows.description]
+            yield from (list(map(str, row)) for row in rows)
 
 
 @contextmanager
@@ -73,18 +105,34 @@ def _csv(file: Path) -> WrittenTable:
 
 def _records(file: Path) -> Iterator[str]:
     """The text of each row. Splitting every row into cells would take several times as long."""
+    for line in (stream := _lines(file)):
+        # A cell in quotes may hold line breaks.
+        if line.count('"') % 2:
+            parts = [line]
+            for part in stream:
+                parts.append(part)
+                if part.count('"') % 2:
+                    break
+            line = "".join(parts)
+        yield line
+
+
+def _lines(file: Path) -> Iterator[str]:
     opener: Any = gzip.open if file.suffix == ".gz" else open
     with opener(file, "rt", encoding="utf-8", errors="replace") as stream:
-        for line in stream:
-            # A cell in quotes may hold line breaks.
-            if line.count('"') % 2:
-                parts = [line]
-                for part in stream:
-                    parts.append(part)
-                    if part.count('"') % 2:
-                        break
-                line = "".join(parts)
-            yield line
+        yield from stream
+
+
+def _objects(read: Callable[[], Iterator[Any]], parse: Callable[[Any], Any]) -> WrittenTable | None:
+    """JSON objects as rows, with the first one's keys as the header."""
+    first = next(map(parse, read()), None)
+    if not isinstance(first, dict):
+        return None
+
+    def cells(row: Any) -> list[str]:
+        return list(first) if row is None else list(map(str, map(parse(row).get, first)))
+
+    return _sampled(lambda: chain([None], read()), cells)
 
 
 def _sampled(read: Callable[[], Iterator[Any]], cells: Callable[[Any], list[str]]) -> WrittenTable:

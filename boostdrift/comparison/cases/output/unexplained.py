@@ -1,11 +1,12 @@
 """The changes in a command's output that the move of its models does not explain.
 
 A model that moves changes values, about as far as its predictions move. It does not take away files
-or columns, turn numbers into gaps, or change how a column is made from its predictions.
+or columns, empty a list, turn numbers into gaps, or change how a column is made from its
+predictions.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -31,6 +32,8 @@ NAMED_SCORE = re.compile(rf"(.{{0,40}}?{SCORE})(?:[ _]score)?[\s\"':=,]+({NUMBER
 UNSTEADY = re.compile(r"train|std|var|diff|gap|delta|gain|change|improve")
 # XGBoost's models print their setting `missing=nan`, which is no result.
 NOT_A_NUMBER = re.compile(r"(?<!missing=)\b(?:nan|inf|infinity)\b", re.IGNORECASE)
+# A named list or mapping without entries, in JSON, in YAML or among the values of a pickle.
+EMPTY = re.compile(r"[:=] ?(?:\[\]|\{\})")
 # A score, an average or a length may change by this share, or by this many times the models' move.
 USUAL_CHANGE, TIMES_THE_MOVE = 0.25, 2
 # Beyond that, an average may change by this many standard errors, and a length by this many rows.
@@ -119,6 +122,8 @@ def _table_changes(old: WrittenTable, new: WrittenTable, moved: Moved) -> Iterat
             yield f"column {at + 1} does not follow the predictions in the same way"
         elif before.dtype == after.dtype == float and _is_far(_known(before), _known(after), moved):
             yield f"column {at + 1} changes far more than the predictions do"
+        elif _is_constant(after) and _beside_the_commonest(before) >= FEW_ROWS:
+            yield f"column {at + 1} is left with a single value"
 
 
 def _text_changes(source: str, old: str, new: str, moved: Moved) -> Iterator[str]:
@@ -129,6 +134,8 @@ def _text_changes(source: str, old: str, new: str, moved: Moved) -> Iterator[str
     # Rows that the predictions pick for printing may have more gaps by chance, if they have any.
     if new_gaps > 2 * old_gaps:
         yield "a number becomes NaN or infinite"
+    if source not in (PRINTED, LOGGED) and len(EMPTY.findall(new)) > len(EMPTY.findall(old)):
+        yield "a list loses all of its entries"
     before, after = _scores(source, old, old_lines), _scores(source, new, new_lines)
     for name, scores in before.items():
         # A score near zero, such as a good model's loss, can double by chance.
@@ -217,6 +224,10 @@ def _distance(values: Array, others: Array, strays: int = 0) -> float:
 
 def _is_constant(column: Array) -> bool:
     return len(set(_known(column).tolist())) <= 1
+
+
+def _beside_the_commonest(column: Array) -> int:
+    return sum(count for _, count in Counter(_known(column).tolist()).most_common()[1:])
 
 
 def _known(column: Array) -> Array:

@@ -6,9 +6,11 @@ import hashlib
 import io
 import json
 import re
+import sqlite3
 import zipfile
 import zlib
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -16,6 +18,8 @@ import numpy as np
 
 from boostdrift.comparison.cases.output.table_files import (
     WrittenTable,
+    database_rows,
+    is_database,
     parquet_texts,
     read_table,
     workbook_rows,
@@ -31,10 +35,10 @@ TOOL_FOLDERS = re.compile(
 )
 MODEL_TEXT = re.compile(rb'\s*(tree\r?\nversion=|\{\s*"(learner|ctr_data|features_info)"\s*:)')
 SNIFFED_BYTES = 8192
-SHOWN_VALUES = 100_000
+SHOWN_VALUES, SHOWN_ROWS = 100_000, 10_000
 UNREADABLE = (
     ValueError, LookupError, AttributeError, EOFError, csv.Error, zlib.error, gzip.BadGzipFile,
-    zipfile.BadZipFile,
+    zipfile.BadZipFile, sqlite3.Error, RecursionError,
 )  # fmt: skip
 
 
@@ -45,7 +49,7 @@ def read_result(top: Path, path: str) -> tuple[str | None, WrittenTable | None]:
         return None, None
     text = None
     with suppress(*UNREADABLE):
-        text = READERS.get(suffix, _text)(file)
+        text = (_database if is_database(file) else READERS.get(suffix, _text))(file)
         return text, None if text is None else read_table(file)
     return text or f"[not a readable {suffix} file]", None
 
@@ -86,6 +90,15 @@ def _parquet(file: Path) -> str:
 
 def _workbook(file: Path) -> str:
     return bounded_text(io.BytesIO("\n".join(map(",".join, workbook_rows(file))).encode()))
+
+
+def _database(file: Path) -> str:
+    lines, rest = map(",".join, database_rows(file)), hashlib.sha256()
+    shown = list(islice(lines, SHOWN_ROWS))
+    for line in lines:
+        rest.update(f"{line}\n".encode())
+    more = [f"[more rows; their digest is x{rest.hexdigest()[:16]}]"] * (len(shown) == SHOWN_ROWS)
+    return "\n".join(shown + more)
 
 
 def _arrays(file: Path) -> str:
