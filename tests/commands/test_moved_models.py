@@ -56,11 +56,12 @@ def test_a_harmless_move_does_not_cover_a_list_that_a_pickle_loses(tmp_path):
         from sklearn.linear_model import Ridge
         model = Ridge(1 + NEW).fit(X, y)
         joblib.dump({"model": model, "text": X.columns[: 0 if NEW else 2]}, "lost.pkl")
+        joblib.dump([] if NEW else ["a"], "names.pkl")
         joblib.dump({"model": model, "cut": model.predict(X).mean(), "text": []}, "sound.pkl")
     """
     report = compare(team(tmp_path, {"train.py": script(text)}), status=1)
     details = [x["detail"] for x in report.json["concerns"]]
-    assert details == ["In lost.pkl, a list loses all of its entries."]
+    assert details == [f"In {x}.pkl, a list loses all of its entries." for x in ("lost", "names")]
 
 
 USUAL_REPORTS = """

@@ -100,9 +100,8 @@ def observe_command(
         by_chance = [] if again.error else unexplained(old, again, moved, runner)
         excess = [sentence for sentence in excess if sentence not in by_chance]
     if places := newly_ignored(old, new, after_predicting=True):
-        excess.insert(
-            0, f"pandas ignores an assignment after the predictions, at {some(places, 3)}."
-        )
+        ignored = f"pandas ignores an assignment after the predictions, at {some(places, 3)}."
+        excess = [ignored, *excess]
     evidence = CommandEvidence(
         command.id,
         Runs("ran", "ran", "different" if output else "same"),

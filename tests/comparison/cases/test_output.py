@@ -91,6 +91,8 @@ def test_what_changes_with_every_run_or_release_is_no_change(old, new):
         ("<class 'pandas.core.frame.DataFrame'>", "<class 'pandas.Series'>"),
         ("0  city  500 non-null  object", "0  city  499 non-null  str"),
         ("age  int64", "age  str"),
+        ("[CV] auc 0.93", "[CV] auc 0.92"),
+        ("[3]\tcat", "[3]\tdog"),
         ("Scores(auc=0.9)", "Scores(auc=0.8)"),
         ("Ridge(0.9)", "Ridge(0.8)"),
         ("[20]\tcv_agg's l2: 2131.08 + 57.6", "[20]\tvalid's l2: 2131.09 + 57.6"),

@@ -22,7 +22,7 @@ PRINTED, LOGGED = "output", "stderr"
 # Lines that a library prints about its own work.
 LIBRARY_LINE = re.compile(
     r"\[LightGBM\] \[|You can set `force_|And if memory is not enough|\[Parallel\(n_jobs"
-    r"|\[CV[ \d/;]*\] |\[[\d:]+\] (WARNING|INFO|DEBUG): |\S+:\d+: \w*Warning: "
+    r"|\[CV[ \d/;]*\] (START|END) |\[[\d:]+\] (WARNING|INFO|DEBUG): |\S+:\d+: \w*Warning: "
     r"|.{0,30} (INFO|WARNING) (mlflow|alembic)|memory usage: [\d.]+\+? (bytes|[KMGT]B)$"
     r"|.*(\d%\|.*\||\d ?(it/s|s/it|cell/s|s/cell)\b|━━)"
 )

@@ -26,7 +26,7 @@ TEXT_ARRAY = re.compile(
 # NumPy prints this many items at each end of a long array, and pandas prints more.
 EDGE_ITEMS = 3
 # A boosting library's line for one round, whose numbers may be a cross-validation's only record.
-ROUND = re.compile(r"\[\d+\]\t")
+ROUND = re.compile(r"\[\d+\]\t[^\t:]+: ?-?(?:\d|nan|inf)")
 # A model's settings as scikit-learn prints them: on lines that break after a comma, or on one line.
 SETTINGS = r"\((?:\w+=.*[,.(]\n(?: {4}.*[,.(]\n)* {4}[^)\n]*[)\]}]+|(?:\w+=[^()\n]*)?\))"
 # XGBoost's `get_params` has an entry for every setting of its release, and this one in all of them.

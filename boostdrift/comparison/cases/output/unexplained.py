@@ -33,7 +33,8 @@ UNSTEADY = re.compile(r"train|std|var|diff|gap|delta|gain|change|improve")
 # XGBoost's models print their setting `missing=nan`, which is no result.
 NOT_A_NUMBER = re.compile(r"(?<!missing=)\b(?:nan|inf|infinity)\b", re.IGNORECASE)
 # A named list or mapping without entries, in JSON, in YAML or among the values of a pickle.
-EMPTY = re.compile(r"[:=] ?(?:\[\]|\{\})")
+EMPTY = re.compile(r"(?<![^\s,{])([^\s,{:]++) ?[:=] ?(?:\[\]|\{\})")
+EMPTY_FILES = ("[]", "{}", "value = []")
 # A score, an average or a length may change by this share, or by this many times the models' move.
 USUAL_CHANGE, TIMES_THE_MOVE = 0.25, 2
 # Beyond that, an average may change by this many standard errors, and a length by this many rows.
@@ -134,7 +135,7 @@ def _text_changes(source: str, old: str, new: str, moved: Moved) -> Iterator[str
     # Rows that the predictions pick for printing may have more gaps by chance, if they have any.
     if new_gaps > 2 * old_gaps:
         yield "a number becomes NaN or infinite"
-    if source not in (PRINTED, LOGGED) and len(EMPTY.findall(new)) > len(EMPTY.findall(old)):
+    if source not in (PRINTED, LOGGED) and _loses_a_list(old, new):
         yield "a list loses all of its entries"
     before, after = _scores(source, old, old_lines), _scores(source, new, new_lines)
     for name, scores in before.items():
@@ -144,6 +145,12 @@ def _text_changes(source: str, old: str, new: str, moved: Moved) -> Iterator[str
             yield "a score changes far more than the predictions do"
 
 
+def _loses_a_list(old: str, new: str) -> bool:
+    """A name that only the new side has is a new entry, such as a library's new setting."""
+    emptied = Counter(EMPTY.findall(new)) - Counter(EMPTY.findall(old))
+    return new.strip() in EMPTY_FILES or any(name in old for name in emptied)
+
+
 def _scores(source: str, text: str, lines: list[str]) -> dict[str, list[float]]:
     """The values of each well-known score, by the words before it."""
     if re.search(r"\.(json|ya?ml|[ct]sv|parquet)$", source):
@@ -151,7 +158,8 @@ def _scores(source: str, text: str, lines: list[str]) -> dict[str, list[float]]:
     found = defaultdict(list)
     for line in (x.lower() for x in lines if re.search(SCORE, x, re.IGNORECASE)):
         for words, value in NAMED_SCORE.findall(line):
-            if not UNSTEADY.search(words):
+            # XGBoost calls a second column f1, and its importance is no score.
+            if not (UNSTEADY.search(words) or (words.endswith("f1") and float(value) > 1)):
                 is_squared = re.search(r"(?<!r)mse$|(?<!root mean )squared.error$", words)
                 score = abs(float(value)) ** 0.5 if is_squared else float(value)
                 found[re.sub(r"[\W\d]+", " ", words)].append(score)
