@@ -154,6 +154,7 @@ def test_tables_of_any_format_and_length_are_set_against_the_predictions(tmp_pat
         ("a.json", '["plan"]', "[]", "loses all of its entries"),
         ("a.json", '{"depth": 3}', '{"depth": 3, "categories": []}', ""),
         ("a.json", '{"f0": 9, "f1": 52}', '{"f0": 9, "f1": 90}', ""),
+        ("a.json", *(json.dumps([{"test": {"auc": x}}] * 10) for x in (0.93, 0.5)), "a score"),
         ("a.json", '{"f1": 0.57}', '{"f1": 0}', "a score changes"),
         ("a.txt", "Model(depth=3)", "Model(missing=nan, depth=3)", ""),
         ("a.txt", "AUC 0.93", "AUC 0.5", "a score changes"),

@@ -90,7 +90,9 @@ def unexplained_changes(old: Output, new: Output, moved: Moved) -> Iterator[str]
             continue
         first, second = old.tables.get(source), new.tables.get(after[name])
         changes = [*_table_changes(first, second, moved)] if first and second else []
-        if not (first and second) or first.rows < FEWEST_ROWS:
+        # JSON records may hold nested values, which no column shows.
+        is_json = source.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
+        if not (first and second) or first.rows < FEWEST_ROWS or is_json:
             changes += _text_changes(source, old.texts[source], new.texts[after[name]], moved)
         place = "the printed output" if source in (PRINTED, LOGGED) else source
         yield from (f"In {place}, {change}." for change in changes[:1])
