@@ -3,15 +3,15 @@
 import csv
 import gzip
 import hashlib
-import io
 import json
 import re
 import sqlite3
 import zipfile
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ TOOL_FOLDERS = re.compile(
 )
 MODEL_TEXT = re.compile(rb'\s*(tree\r?\nversion=|\{\s*"(learner|ctr_data|features_info)"\s*:)')
 SNIFFED_BYTES = 8192
-SHOWN_VALUES, SHOWN_ROWS = 100_000, 10_000
+SHOWN_VALUES = 100_000
 UNREADABLE = (
     ValueError, LookupError, AttributeError, EOFError, csv.Error, zlib.error, gzip.BadGzipFile,
     zipfile.BadZipFile, sqlite3.Error, RecursionError,
@@ -89,16 +89,19 @@ def _parquet(file: Path) -> str:
 
 
 def _workbook(file: Path) -> str:
-    return bounded_text(io.BytesIO("\n".join(map(",".join, workbook_rows(file))).encode()))
+    return _rows(workbook_rows(file))
 
 
 def _database(file: Path) -> str:
-    lines, rest = map(",".join, database_rows(file)), hashlib.sha256()
-    shown = list(islice(lines, SHOWN_ROWS))
-    for line in lines:
-        rest.update(f"{line}\n".encode())
-    more = [f"[more rows; their digest is x{rest.hexdigest()[:16]}]"] * (len(shown) == SHOWN_ROWS)
-    return "\n".join(shown + more)
+    return _rows(database_rows(file))
+
+
+def _rows(rows: Iterable[list[str]]) -> str:
+    """They go through a file, since a database may not fit in memory."""
+    with TemporaryFile() as stream:
+        stream.writelines(f"{','.join(row)}\n".encode() for row in rows)
+        stream.seek(0)
+        return bounded_text(stream)
 
 
 def _arrays(file: Path) -> str:
