@@ -201,8 +201,7 @@ def test_a_stale_cache_does_not_block_a_harmless_change(tmp_path):
     folder = after_a_run(tmp_path, CACHING["a file"])
     run(folder, sys.executable, "-c", script("(X + 1).to_csv('f.csv', index=False)"))
     put(folder, {"RELEASE.md": "harmless"})
-    (note,) = (x for x in compare(folder, status=0).json["notes"] if "delete them" in x)
-    assert "f.csv" in note
+    assert "f.csv. If they are an old cache, delete them" in compare(folder, status=0).text
 
 
 @slow
