@@ -213,7 +213,7 @@ def test_a_pass_names_the_margin_that_applied():
     assert "within the margin (at most 10%)" in (text := printed(comparison(cases=[case])))
     assert "a constant" not in text
     case = replace(case, measures=[replace(case.measures[0], margin=0.0025)])
-    assert "barely beats a constant gets less than 1%" in printed(comparison(cases=[case]))
+    assert "constant prediction gets a margin below 1%" in printed(comparison(cases=[case]))
 
 
 def test_the_old_sides_error_is_not_said_of_the_new_side():

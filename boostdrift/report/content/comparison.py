@@ -110,13 +110,15 @@ def _meaning_of_pass(found: Comparison) -> Iterator[Line]:
             each = "for each one that was refitted, "
         # A case may have a wider margin of its own.
         margin = max((x.margin for case in moved for x in case.measures), default=found.margin)
-        usual = f" A model that barely beats a constant gets less than {amount(found.margin)}."
         yield Line(
             f"Predictions moved{where}, but {each}the estimated loss is within the margin (at most "
             f"{amount(margin)}) and a loss of twice the margin is ruled out."
-            + usual
-            * (margin < found.margin)
         )
+        if margin < found.margin:
+            yield Line(
+                "A model that barely beats a constant prediction gets a margin below "
+                f"{amount(found.margin)}."
+            )
         worst = max(moved, key=lambda case: (case.change is not None, loss(case)))
         if change := evidence.score_change(worst):
             which = f"The least favourable is {worst.id}. " if moved[1:] else f"{worst.id}: "
