@@ -9,8 +9,8 @@ import numpy as np
 import xgboost
 from calibration_tables import HARMED_REGION, UNSEEN_ROWS
 
-from boostdrift.comparison.decision.rule import judge, looks
-from boostdrift.comparison.evidence.scores import ScoreSheet
+from boostdrift.check.decision.rule import judge, looks
+from boostdrift.check.evidence.scores import ScoreSheet
 from boostdrift.data.folds import FOLDS, Folds
 from boostdrift.settings.options import CompareOptions
 

@@ -16,12 +16,12 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 from boostdrift.data import california, generators
 from boostdrift.data.splits import Draw, draw_sample
-from boostdrift.fitting.fit import prepare
-from boostdrift.fitting.search import search
-from boostdrift.fitting.tuning import tune
-from boostdrift.models import MODELS
 from boostdrift.settings.cases import Dimension, EarlyStopping, Recipe, Search
 from boostdrift.settings.datasets import Split
+from boostdrift.study.fitting.fit import prepare
+from boostdrift.study.fitting.search import search
+from boostdrift.study.fitting.tuning import tune
+from boostdrift.study.models import MODELS
 from boostdrift.tasks.kinds import Regression
 
 TABLES = {

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from boostdrift.models.predictor import Predictor
+    from boostdrift.study.models.predictor import Predictor
 
 
 def load_model(folder: str | Path) -> Predictor:
     """The model that `dvc repro` saved in a folder such as models/xgboost/main/xgboost."""
-    from boostdrift.models.predictor import Predictor
+    from boostdrift.study.models.predictor import Predictor
 
     return Predictor(Path(folder))

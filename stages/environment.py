@@ -1,8 +1,8 @@
 """Check params.yaml, and record the versions and code that later stages depend on."""
 
-from boostdrift.pipeline.stages import Stages
-from boostdrift.pipeline.versions import departures_from_pins, record
 from boostdrift.settings.project import Project
+from boostdrift.study.pipeline.stages import Stages
+from boostdrift.study.pipeline.versions import departures_from_pins, record
 from boostdrift.support import layout
 from boostdrift.support.files import write_json
 from boostdrift.support.progress import say

@@ -1,9 +1,9 @@
 """Write the metrics, their details and the plots."""
 
-from boostdrift.pipeline.stages import Stages
 from boostdrift.report.metrics import write_details, write_metrics, write_plots
 from boostdrift.report.study import Study
 from boostdrift.settings.project import Project
+from boostdrift.study.pipeline.stages import Stages
 from boostdrift.support import layout
 from boostdrift.support.files import file_digest, write_json
 from boostdrift.support.processor import this_platform

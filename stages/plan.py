@@ -2,11 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from boostdrift.pipeline.checking import check_settings
-from boostdrift.pipeline.jobs import JobFactory
-from boostdrift.pipeline.plans import plan_groups
-from boostdrift.pipeline.stages import Stages
 from boostdrift.settings.project import Project
+from boostdrift.study.pipeline.checking import check_settings
+from boostdrift.study.pipeline.jobs import JobFactory
+from boostdrift.study.pipeline.plans import plan_groups
+from boostdrift.study.pipeline.stages import Stages
 from boostdrift.support import archive, layout
 from boostdrift.support.files import file_digest, text_digest, write_json
 

@@ -1,11 +1,11 @@
 """Fit the cases and probes of one plan."""
 
-from boostdrift.models.predictor import save_model
-from boostdrift.pipeline.plans import Plan
-from boostdrift.pipeline.stages import SHARED_STAGE, Stages, group_of
-from boostdrift.pipeline.training import run_plan
 from boostdrift.running.runner import Runner
 from boostdrift.settings.project import Project
+from boostdrift.study.models.predictor import save_model
+from boostdrift.study.pipeline.plans import Plan
+from boostdrift.study.pipeline.stages import SHARED_STAGE, Stages, group_of
+from boostdrift.study.pipeline.training import run_plan
 from boostdrift.support import archive, layout
 from boostdrift.support.files import write
 

@@ -129,7 +129,7 @@ def _workers():
     import psutil
 
     host = psutil.Process(int(os.environ["HOST"]))
-    return sum("boostdrift.worker" in " ".join(x.cmdline()) for x in host.children())
+    return sum("boostdrift.running.worker" in " ".join(x.cmdline()) for x in host.children())
 
 
 def pipeline(trees=5):

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from uv import find_uv_bin
 
-from boostdrift.environments.pythons import find_python
+from boostdrift.sides.environments.pythons import find_python
 
 FILES = {
     "requirements": "requirements.txt",

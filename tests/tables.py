@@ -4,9 +4,9 @@ import numpy as np
 
 from boostdrift.data.splits import Draw, draw_sample
 from boostdrift.data.table import Column, Schema, Table
-from boostdrift.fitting.fit import Context, run_fit
-from boostdrift.fitting.messages import FitJob
 from boostdrift.settings.datasets import Split
+from boostdrift.study.fitting.fit import Context, run_fit
+from boostdrift.study.fitting.messages import FitJob
 
 CLASSES = {"regression": None, "binary": ["no", "yes"], "multiclass": ["a", "b", "c"]}
 

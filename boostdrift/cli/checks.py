@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from boostdrift.comparison.sides.request import Request
 from boostdrift.report.outputs import Outputs
+from boostdrift.running.worker.failures import MACHINE_TROUBLE
+from boostdrift.sides.request import Request
 from boostdrift.support.cache import in_use
 from boostdrift.support.errors import UserError
 from boostdrift.support.progress import progress_bar, say
 from boostdrift.support.scratch import scratch_folder
-from boostdrift.worker.failures import MACHINE_TROUBLE
 
 # Below this, OpenBLAS cannot load, and tries again for ever.
 LEAST_ADDRESS_SPACE = 2 * 2**30
@@ -21,8 +21,8 @@ LEAST_ADDRESS_SPACE = 2 * 2**30
 
 def compare(revision: str | None, request: Request, outputs: Outputs) -> None:
     with _checking(outputs) as scratch:
-        from boostdrift.comparison.check import run_check
-        from boostdrift.comparison.sides.choosing import revision_and_workspace
+        from boostdrift.check.check import run_check
+        from boostdrift.check.choosing import revision_and_workspace
 
         found = run_check(revision_and_workspace(revision, request, scratch), request)
     _conclude(found.passed, lambda: outputs.deliver(found))
@@ -30,8 +30,8 @@ def compare(revision: str | None, request: Request, outputs: Outputs) -> None:
 
 def try_pins(pins: list[str], request: Request, outputs: Outputs) -> None:
     with _checking(outputs) as scratch:
-        from boostdrift.comparison.check import run_check
-        from boostdrift.comparison.sides.choosing import before_and_after_pins
+        from boostdrift.check.check import run_check
+        from boostdrift.check.choosing import before_and_after_pins
 
         found = run_check(before_and_after_pins(pins, request, scratch), request)
     _conclude(found.passed, lambda: outputs.deliver(found))
@@ -41,9 +41,9 @@ def history(
     package: str, ends: tuple[str, str], bisect: bool, request: Request, outputs: Outputs
 ) -> None:
     with _checking(outputs) as scratch:
-        from boostdrift.comparison.history import ReleaseHistory
-        from boostdrift.comparison.session import open_session
-        from boostdrift.comparison.sides.choosing import workspace_with_pins
+        from boostdrift.check.choosing import workspace_with_pins
+        from boostdrift.check.history import ReleaseHistory
+        from boostdrift.check.session import open_session
 
         base = workspace_with_pins(request, scratch)
         with open_session(base, request) as session:

@@ -59,8 +59,8 @@ Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every case 
 
 def _settings(ctx: typer.Context) -> tuple[Any, Any]:
     """The request and the outputs, from the options that the three checks share."""
-    from boostdrift.comparison.sides.request import Request
     from boostdrift.report.outputs import Outputs
+    from boostdrift.sides.request import Request
 
     given = ctx.params
     if ctx.meta["command"] == []:

@@ -4,17 +4,17 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from boostdrift.models import adapter_for
-from boostdrift.pipeline.checking import check_settings
-from boostdrift.pipeline.jobs import JobFactory
-from boostdrift.pipeline.plans import plan_cases
-from boostdrift.pipeline.results import Result
-from boostdrift.pipeline.training import run_plan
 from boostdrift.report.metrics import rounded
 from boostdrift.running.runner import Runner
 from boostdrift.settings.cases import Case
 from boostdrift.settings.project import Project
 from boostdrift.settings.selection import is_selected
+from boostdrift.study.models import adapter_for
+from boostdrift.study.pipeline.checking import check_settings
+from boostdrift.study.pipeline.jobs import JobFactory
+from boostdrift.study.pipeline.plans import plan_cases
+from boostdrift.study.pipeline.results import Result
+from boostdrift.study.pipeline.training import run_plan
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import write_json

@@ -4,8 +4,8 @@ from dataclasses import fields, is_dataclass
 from math import isfinite
 from typing import Any
 
-from boostdrift.comparison.findings import Comparison
-from boostdrift.comparison.history_findings import History
+from boostdrift.check.findings import Comparison
+from boostdrift.check.history_findings import History
 
 SCHEMA = 1
 

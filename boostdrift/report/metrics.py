@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from boostdrift.data.table import Table
-from boostdrift.pipeline.results import FAILED, Result, short_digest
 from boostdrift.report.study import Study
+from boostdrift.study.pipeline.results import FAILED, Result, short_digest
 from boostdrift.support import layout
 from boostdrift.support.files import write, write_json
 

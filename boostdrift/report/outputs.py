@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from boostdrift.comparison.findings import Comparison
-from boostdrift.comparison.history_findings import History
+from boostdrift.check.findings import Comparison
+from boostdrift.check.history_findings import History
 from boostdrift.report import documents
 from boostdrift.report.blocks import Report
 from boostdrift.report.content.comparison import comparison_report

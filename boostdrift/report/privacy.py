@@ -4,14 +4,9 @@ import re
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from boostdrift.comparison.findings import (
-    CaseFinding,
-    CommandFinding,
-    Comparison,
-    MeasureFinding,
-    OutputChange,
-)
-from boostdrift.comparison.history_findings import History
+from boostdrift.check.findings import CaseFinding, CommandFinding, Comparison, MeasureFinding
+from boostdrift.check.history_findings import History
+from boostdrift.commands.findings import OutputChange
 from boostdrift.support.masking import mask
 
 Node = TypeVar("Node")

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from boostdrift.fitting.messages import Measured
-from boostdrift.pipeline.results import Result, load_results
-from boostdrift.pipeline.stages import Stages
+from boostdrift.running.fits import Measured
 from boostdrift.settings.project import Project
+from boostdrift.study.pipeline.results import Result, load_results
+from boostdrift.study.pipeline.stages import Stages
 from boostdrift.support import archive, layout
 
 

@@ -11,10 +11,10 @@ from boostdrift.support import archive
 from boostdrift.support.files import text_digest
 
 if TYPE_CHECKING:
-    from boostdrift.environments.locks import Lock
     from boostdrift.running.folders import ProjectFolder
+    from boostdrift.sides.environments.locks import Lock
 
-FIT_HANDLER = "boostdrift.fitting.handlers:run_job"
+FIT_HANDLER = "boostdrift.study.fitting.handlers:run_job"
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Environment:
     def interpreter(self) -> Path:
         if self.lock is None:
             return Path(sys.executable)
-        from boostdrift.environments.building import interpreter
+        from boostdrift.sides.environments.building import interpreter
 
         return interpreter(self.lock)
 

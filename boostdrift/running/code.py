@@ -13,30 +13,25 @@ from boostdrift.support.files import PACKAGE, cache_folder, shipped, text_digest
 Code = dict[str, bytes]
 # Declared cases and probes are fitted by our own code, which needs this Python or a later one.
 OLDEST_PYTHON = "3.11"
-IN_WORKERS = ("__init__.py", "support/**/*.py", "settings/**/*.py", "tasks/*.py", "data/*.py",
-              "models/**/*.py", "fitting/**/*.py", "worker/*.py")  # fmt: skip
+IN_WORKERS = (
+    "__init__.py", "support/**/*.py", "settings/**/*.py", "tasks/*.py", "data/*.py",
+    "running/__init__.py", "running/fits.py", "running/worker/*.py",
+    "study/__init__.py", "study/models/**/*.py", "study/fitting/**/*.py",
+)  # fmt: skip
 # Two copies of boostdrift can exchange jobs and fits while they agree in these.
 MESSAGES = (
-    "worker/*.py", "fitting/messages.py", "fitting/handlers.py", "settings/cases.py",
-    "settings/datasets.py", "support/archive.py", "data/table.py", "data/holdouts.py",
-    "data/splits.py", "models/adapter.py", "models/encoding.py",
+    "running/worker/*.py", "running/fits.py", "study/fitting/messages.py",
+    "study/fitting/handlers.py", "settings/cases.py", "settings/datasets.py", "support/archive.py",
+    "data/table.py", "data/holdouts.py", "data/splits.py", "study/models/adapter.py",
+    "study/models/encoding.py",
 )  # fmt: skip
 _DATA = ("stage.py", "support/**/*", "settings/**/*", "tasks/*", "data/**/*")
-_FITS = (
-    *_DATA,
-    "models/**/*",
-    "fitting/**/*",
-    "probes/**/*",
-    "running/**/*",
-    "environments/names.py",
-    "worker/*",
-    "pipeline/**/*",
-)
+_FITS = (*_DATA, "study/*/**/*", "running/**/*", "sides/environments/names.py")
 # What each group of stages runs: parts of the package, and its modules in stages/.
 GROUPS = {
     "data": (_DATA, ("fetch", "generate", "read", "split")),
     "fits": (_FITS, ("plan", "train")),
-    "report": ((*_FITS, "comparison/*findings.py", "report/**/*"), ("evaluate", "report")),
+    "report": ((*_FITS, "*/*findings.py", "report/**/*"), ("evaluate", "report")),
 }
 
 

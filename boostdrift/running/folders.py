@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from boostdrift.support.trees import Copies, Tree
 
 if TYPE_CHECKING:
-    from boostdrift.environments.locks import Lock
+    from boostdrift.sides.environments.locks import Lock
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class ScratchCopies(ProjectFolder):
     def _install(self, lock: "Lock", top: Path) -> Path:
         from tempfile import mkdtemp
 
-        from boostdrift.environments.building import install_local_projects
+        from boostdrift.sides.environments.building import install_local_projects
 
         folder = Path(mkdtemp(dir=self._folder))
         install_local_projects(lock, top, folder / "site")

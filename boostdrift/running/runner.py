@@ -11,18 +11,18 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
-from boostdrift.fitting.messages import Fit
 from boostdrift.running.calls import Call
+from boostdrift.running.fits import Fit
 from boostdrift.running.machine import require_disk_space, usable_cores
 from boostdrift.running.pool import Conditions, journal_of
 from boostdrift.running.scheduler import LocalScheduler
+from boostdrift.running.worker.failures import Failure
 from boostdrift.settings.options import RunOptions
 from boostdrift.support import archive
 from boostdrift.support.cache import touch
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import cache_folder, text_digest, write
 from boostdrift.support.progress import progress
-from boostdrift.worker.failures import Failure
 
 if TYPE_CHECKING:
     from boostdrift.running.cluster import DaskScheduler

@@ -12,17 +12,17 @@ from typing import Any
 from boostdrift.running.calls import Call
 from boostdrift.running.code import unpack
 from boostdrift.running.machine import oom_kills
+from boostdrift.running.worker.failures import NO_MEMORY, Failure, one_line
+from boostdrift.running.worker.protocol import receive, send
 from boostdrift.support import archive
 from boostdrift.support.errors import UserError
 from boostdrift.support.processor import fixed_dispatch
-from boostdrift.worker.failures import NO_MEMORY, Failure, one_line
-from boostdrift.worker.protocol import receive, send
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
                  "VECLIB_MAXIMUM_THREADS")  # fmt: skip
 # Without bytecode, every worker would compile scikit-learn again.
 NOT_INHERITED = ("PYTHONDONTWRITEBYTECODE", "PYTHONWARNINGS")
-START = "from boostdrift.worker.main import serve; serve()"
+START = "from boostdrift.running.worker.main import serve; serve()"
 
 
 class Worker:

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from boostdrift.cli.main import app
 from boostdrift.cli.starter.origin import requirement_from
-from boostdrift.environments.locks import read_lock
+from boostdrift.sides.environments.locks import read_lock
 from tests.projects import run
 
 SPARE = "requirements-boostdrift.txt"

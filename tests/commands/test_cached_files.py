@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from boostdrift.comparison.cases.cached_files import MOST_GROUPS, notes_on_files, without_caches
-from boostdrift.comparison.cases.command_runs import CommandRuns
-from boostdrift.comparison.cases.commands import pair_commands
-from boostdrift.comparison.sides.choosing import revision_and_workspace
-from boostdrift.comparison.sides.request import Request
+from boostdrift.check.choosing import revision_and_workspace
+from boostdrift.commands.cached_files import MOST_GROUPS, notes_on_files, without_caches
+from boostdrift.commands.command import pair_commands
+from boostdrift.commands.command_runs import CommandRuns
+from boostdrift.sides.request import Request
 from tests.checkouts import put, save
 from tests.commands.teams import check, compare, script, team
 from tests.projects import contents, run

@@ -8,8 +8,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
-from boostdrift.comparison.cases.recording.events import read_recording
-from boostdrift.comparison.cases.recording.recorder import recorder_variables
+from boostdrift.commands.recording.events import read_recording
+from boostdrift.commands.recording.recorder import recorder_variables
 from boostdrift.running.code import recorder_code
 
 # Another environment's Python can be given, to run these tests on other releases.

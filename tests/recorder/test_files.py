@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from boostdrift.comparison.cases.recording.recorder import is_model_file, saved_model_job
+from boostdrift.commands.recording.recorder import is_model_file, saved_model_job
 from tests.recorder.commands import TABLE, Project
 
 SCRIPT = """

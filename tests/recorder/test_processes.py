@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from boostdrift.comparison.cases.recording.events import read_recording
-from boostdrift.comparison.cases.recording.recorder import recorder_variables
+from boostdrift.commands.recording.events import read_recording
+from boostdrift.commands.recording.recorder import recorder_variables
 from tests.recorder.commands import TABLE, Project, refit
 
 LOOPS = """

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from boostdrift.comparison.cases.recording.inputs import input_changes
-from boostdrift.comparison.cases.recording.recorder import saved_model_job
+from boostdrift.commands.recording.inputs import input_changes
+from boostdrift.commands.recording.recorder import saved_model_job
 from tests.recorder.commands import TABLE, Project, refit
 
 pytestmark = pytest.mark.upgrades

@@ -7,22 +7,20 @@ from typing import get_args
 
 import numpy as np
 
-from boostdrift.comparison.findings import (
+from boostdrift.check.findings import (
     CaseFinding,
     Cause,
     CommandFinding,
     Comparison,
     Concern,
-    InputChanges,
     MeasureFinding,
-    MetricChange,
     Movement,
-    OutputChange,
     ProbeFinding,
     Reason,
     SavedFinding,
 )
-from boostdrift.comparison.history_findings import History, Release
+from boostdrift.check.history_findings import History, Release
+from boostdrift.commands.findings import InputChanges, MetricChange, OutputChange
 from boostdrift.report.outputs import Outputs
 
 REASONS = get_args(Reason)

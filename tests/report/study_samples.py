@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from boostdrift.fitting.messages import Fit, Searched, Trial
-from boostdrift.models.adapter import Stop
-from boostdrift.pipeline.results import Result, StageResults
-from boostdrift.pipeline.stages import GROUPS
 from boostdrift.report.html.study import StudyPage
 from boostdrift.report.study import Study
+from boostdrift.running.fits import Fit, Searched, Trial
 from boostdrift.settings.project import Project
+from boostdrift.study.models.adapter import Stop
+from boostdrift.study.pipeline.results import Result, StageResults
+from boostdrift.study.pipeline.stages import GROUPS
 from boostdrift.support import archive, layout
 from tests.report.samples import HOSTILE
 

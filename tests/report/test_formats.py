@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from boostdrift.comparison.findings import CaseFinding, Concern
+from boostdrift.check.findings import CaseFinding, Concern
 from boostdrift.report.blocks import Bullets, Code, Grid, Headline, Line, Listing, Report
 from boostdrift.report.markdown import to_markdown
 from tests.report import samples

@@ -5,7 +5,7 @@ from math import nan
 
 import pytest
 
-from boostdrift.comparison.history_findings import History, Release
+from boostdrift.check.history_findings import History, Release
 from boostdrift.report.html.charts import Chart, Series
 from boostdrift.report.html.checks import MOST_POINTS, old_against_new
 from boostdrift.report.html.drawing import draw

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from boostdrift.fitting.messages import Measured, Searched, Trial
-from boostdrift.models.adapter import Stop
 from boostdrift.report.html.curves import search_chart
+from boostdrift.running.fits import Measured, Searched, Trial
+from boostdrift.study.models.adapter import Stop
 from boostdrift.support import archive, layout
 from stages import report
 from tests.report.study_samples import ENVIRONMENT, result, study_page

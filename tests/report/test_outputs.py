@@ -31,7 +31,7 @@ HISTORY_KEYS = {
 PROGRAM = """
 import sys
 from pathlib import Path
-from boostdrift.comparison.findings import Comparison
+from boostdrift.check.findings import Comparison
 from boostdrift.report.outputs import Outputs
 
 outputs = Outputs(Path(sys.argv[1]), Path(sys.argv[2]))

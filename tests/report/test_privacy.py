@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from boostdrift.comparison.findings import MetricChange, OutputChange, SavedFinding
+from boostdrift.check.findings import SavedFinding
+from boostdrift.commands.findings import MetricChange, OutputChange
 from boostdrift.support.errors import UserError, exit_on_error
 from boostdrift.support.masking import mask
 from tests.report import samples

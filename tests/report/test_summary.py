@@ -11,7 +11,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from boostdrift.comparison.findings import CaseFinding, CommandFinding, Concern, MetricChange
+from boostdrift.check.findings import CaseFinding, CommandFinding, Concern
+from boostdrift.commands.findings import MetricChange
 from tests.report import samples
 from tests.report.samples import MODEL, REASONS, blocked, comparison, delivered, judged, printed
 

@@ -2,9 +2,9 @@ import ast
 
 import pytest
 
-from boostdrift.pipeline.own_code import project_digest
 from boostdrift.running import code
 from boostdrift.settings.project import Project
+from boostdrift.study.pipeline.own_code import project_digest
 from boostdrift.support.files import write
 from tests.branches import moody, params_with
 from tests.projects import write_params

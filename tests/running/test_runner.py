@@ -3,12 +3,12 @@ import os
 import pytest
 
 from boostdrift.data.generators import categorical
-from boostdrift.fitting.messages import Fit
-from boostdrift.pipeline.installed import InstalledLibraries
-from boostdrift.running.libraries import this_python
+from boostdrift.running.fits import Fit
 from boostdrift.running.runner import Runner
 from boostdrift.settings.cases import Recipe
 from boostdrift.settings.options import RunOptions
+from boostdrift.study.pipeline.installed import InstalledLibraries
+from boostdrift.study.pipeline.libraries import this_python
 from tests.projects import CHECKOUT
 from tests.tables import job_for
 

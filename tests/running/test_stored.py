@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import boostdrift
-from boostdrift.pipeline.results import load_results
 from boostdrift.settings.project import Project
+from boostdrift.study.pipeline.results import load_results
 from tests.branches import FEWEST_PACKAGES, check, compare, edit, pins_of
 from tests.projects import CHECKOUT, commit, read_json, run
 

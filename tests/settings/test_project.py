@@ -1,7 +1,7 @@
 import pytest
 
-from boostdrift.pipeline.cases import with_defaults
 from boostdrift.settings.project import Project
+from boostdrift.study.pipeline.cases import with_defaults
 from boostdrift.support.errors import UserError
 
 TEXT = """\

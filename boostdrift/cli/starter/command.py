@@ -7,9 +7,9 @@ from pathlib import Path
 from boostdrift.cli.starter import github, repository
 from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.templating import render
-from boostdrift.environments import finding
-from boostdrift.environments.pythons import running_python
 from boostdrift.settings.project import RESERVED_EXPERIMENTS
+from boostdrift.sides.environments import finding
+from boostdrift.sides.environments.pythons import running_python
 from boostdrift.support.errors import UserError
 
 SETTINGS = "boostdrift.yaml"

@@ -11,9 +11,9 @@ from packaging.specifiers import SpecifierSet
 from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.origin import OWN, own_requirement
 from boostdrift.cli.starter.templating import render
-from boostdrift.environments.finding import label
-from boostdrift.environments.names import NUMERIC
-from boostdrift.environments.pythons import running_python
+from boostdrift.sides.environments.finding import label
+from boostdrift.sides.environments.names import NUMERIC
+from boostdrift.sides.environments.pythons import running_python
 from boostdrift.support.errors import UserError
 
 # Dependabot's name for each kind of lock. It cannot update a pylock.toml.

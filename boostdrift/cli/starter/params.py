@@ -5,7 +5,7 @@ from pathlib import Path
 
 from boostdrift.cli.starter.survey import Survey, column_settings, written_settings
 from boostdrift.cli.starter.templating import render
-from boostdrift.running.libraries import installed
+from boostdrift.study.pipeline.libraries import installed
 
 # Above this, plain numbers go unlisted: DVC reads the file again for every stage.
 MOST_LISTED = 200

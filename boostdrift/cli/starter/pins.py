@@ -11,13 +11,13 @@ from packaging.utils import canonicalize_name
 from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.github import Setup, can_run_on, minor_version
 from boostdrift.cli.starter.origin import OWN, own_requirement
-from boostdrift.environments import finding
-from boostdrift.environments.locks import Lock, library_name, read_lock
-from boostdrift.environments.names import TWINS
-from boostdrift.environments.pythons import running_python
-from boostdrift.environments.resolving import Request, resolve
-from boostdrift.environments.uv import UvError, explain
-from boostdrift.running.libraries import OPTIONAL, installed
+from boostdrift.sides.environments import finding
+from boostdrift.sides.environments.locks import Lock, library_name, read_lock
+from boostdrift.sides.environments.names import TWINS
+from boostdrift.sides.environments.pythons import running_python
+from boostdrift.sides.environments.resolving import Request, resolve
+from boostdrift.sides.environments.uv import UvError, explain
+from boostdrift.study.pipeline.libraries import OPTIONAL, installed
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from boostdrift.pipeline.stages import GROUPS, SHARED_STAGE
+from boostdrift.study.pipeline.stages import GROUPS, SHARED_STAGE
 from boostdrift.support import layout
 from boostdrift.support.files import shipped
 

@@ -9,8 +9,8 @@ from typing import Any
 from boostdrift.cli.starter import github, pins, pipeline, repository
 from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.options import option_for
-from boostdrift.environments.finding import label
-from boostdrift.pipeline.stages import outputs_of
+from boostdrift.sides.environments.finding import label
+from boostdrift.study.pipeline.stages import outputs_of
 from boostdrift.support.errors import UserError
 from boostdrift.support.files import file_digest, require_file, shipped
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from boostdrift.cli.starter.draft import Draft
-from boostdrift.pipeline.stages import Output
+from boostdrift.study.pipeline.stages import Output
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError
 from boostdrift.support.git import GitRefusal, ask_git, git

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from boostdrift.comparison.findings import BY_SEVERITY, UNCHANGED, CaseFinding, Movement
+from boostdrift.check.findings import BY_SEVERITY, UNCHANGED, CaseFinding, Movement
 from boostdrift.report.blocks import Block, Bullets, Fold, Grid, Line, Text, joined, names
 from boostdrift.report.content import evidence
 from boostdrift.report.content.subjects import loss

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import UNCHANGED, CommandFinding, Comparison
+from boostdrift.check.findings import UNCHANGED, CommandFinding, Comparison
 from boostdrift.report.blocks import Block, Headline, Line, Report, Text, joined, names, plain
 from boostdrift.report.content import details, evidence, steps
 from boostdrift.report.content.notices import notices, scope_caveats, sides

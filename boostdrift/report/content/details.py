@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import (
+from boostdrift.check.findings import (
     BY_SEVERITY,
     UNCHANGED,
     CommandFinding,

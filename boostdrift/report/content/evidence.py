@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import (
+from boostdrift.check.findings import (
     CaseFinding,
     CommandFinding,
-    InputChanges,
     MeasureFinding,
     Movement,
     ProbeFinding,
     SavedFinding,
 )
+from boostdrift.commands.findings import InputChanges
 from boostdrift.report.blocks import Code, Text, joined, names
 from boostdrift.report.content.subjects import Finding
 from boostdrift.report.wording import (

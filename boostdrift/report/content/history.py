@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import UNCHANGED
-from boostdrift.comparison.history_findings import History, Release
+from boostdrift.check.findings import UNCHANGED
+from boostdrift.check.history_findings import History, Release
 from boostdrift.report.blocks import (
     Block,
     Code,

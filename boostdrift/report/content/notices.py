@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import CaseFinding, Comparison, Concern
+from boostdrift.check.findings import CaseFinding, Comparison, Concern
 from boostdrift.report.blocks import Line, Text, joined, names
 from boostdrift.report.content import evidence
 from boostdrift.report.content.probes import probe_summary

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boostdrift.comparison.findings import BY_SEVERITY, UNCHANGED, ProbeFinding
+from boostdrift.check.findings import BY_SEVERITY, UNCHANGED, ProbeFinding
 from boostdrift.report.blocks import Block, Bullets, Fold, Grid, Line, Text, joined, names
 from boostdrift.report.content.evidence import errors
 from boostdrift.report.wording import counted, grouped, number, settings, verdict_name

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from boostdrift.comparison.findings import Reason
+from boostdrift.check.findings import Reason
 
 
 @dataclass(frozen=True)

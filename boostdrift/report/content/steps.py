@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from packaging.version import InvalidVersion, Version
 
-from boostdrift.comparison.findings import CaseFinding, Comparison
+from boostdrift.check.findings import CaseFinding, Comparison
 from boostdrift.report.blocks import Block, Code, Fold, Line, Listing, Text, joined
 from boostdrift.report.content.reasons import ADVICE
 from boostdrift.report.content.subjects import MOST_NAMED, Group

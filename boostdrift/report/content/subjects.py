@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from boostdrift.comparison.findings import (
+from boostdrift.check.findings import (
     BY_SEVERITY,
     CaseFinding,
     CommandFinding,

@@ -5,8 +5,8 @@ from math import isfinite, nan
 
 import numpy as np
 
-from boostdrift.comparison.findings import UNCHANGED, CaseFinding, Comparison
-from boostdrift.comparison.history_findings import History
+from boostdrift.check.findings import UNCHANGED, CaseFinding, Comparison
+from boostdrift.check.history_findings import History
 from boostdrift.report.blocks import Report
 from boostdrift.report.content.cases import by_severity
 from boostdrift.report.content.evidence import deciding_measure

@@ -6,12 +6,12 @@ from math import isfinite
 
 import numpy as np
 
-from boostdrift.fitting.messages import Searched
-from boostdrift.models.adapter import Stop
 from boostdrift.report import wording
 from boostdrift.report.html.charts import BLUE, GREY, ORANGE, Chart, Series
 from boostdrift.report.html.ranking import Basis
 from boostdrift.report.study import Study
+from boostdrift.running.fits import Searched
+from boostdrift.study.models.adapter import Stop
 from boostdrift.support.archive import Array
 
 MOST_POINTS = 150

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boostdrift.pipeline.results import Result
 from boostdrift.report import wording
 from boostdrift.report.html.ranking import rankings
 from boostdrift.report.study import Study
+from boostdrift.study.pipeline.results import Result
 from boostdrift.support.archive import Array
 
 # The first kind that a case has orders its columns.

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from boostdrift.comparison.findings import BY_SEVERITY
+from boostdrift.check.findings import BY_SEVERITY
 from boostdrift.report import wording
 from boostdrift.report.blocks import Code, Grid, Names, Text, plain, spans
 from boostdrift.report.html.drawing import draw

@@ -1,0 +1,151 @@
+"""Gathering the ruling and its explanations into the findings that a report reads."""
+
+import shlex
+from collections.abc import Iterator
+
+from boostdrift.check.decision.decide import Ruling
+from boostdrift.check.decision.gate import Gate, loosenings
+from boostdrift.check.evidence.collecting import Observed
+from boostdrift.check.evidence.observations import SavedObservation
+from boostdrift.check.evidence.outputs import newly_ignored
+from boostdrift.check.evidence.upgrade import Upgrade
+from boostdrift.check.evidence.values import SavedEvidence
+from boostdrift.check.explanation.blame import Blame
+from boostdrift.check.explanation.cases import CaseExplainer
+from boostdrift.check.explanation.commands import command_finding
+from boostdrift.check.explanation.data_drift import data_notes
+from boostdrift.check.explanation.probes import probe_cause, probe_finding
+from boostdrift.check.findings import Comparison, SavedFinding, SavedOrigin
+from boostdrift.check.session import Session
+from boostdrift.commands.cached_files import notes_on_files
+from boostdrift.sides.pair import Sides
+from boostdrift.sides.scoring import loosened_measures
+from boostdrift.support.lists import some
+from boostdrift.support.threads import map_at_once
+
+
+def summarise(
+    sides: Sides, observed: Observed, gate: Gate, ruling: Ruling, session: Session
+) -> Comparison:
+    request, runner, blame = session.request, session.runner, Blame(sides)
+    fitted = [seen.case for seen in observed.cases if seen.case]
+    models = [case.summary for case in fitted]
+    causes = map_at_once(lambda run: probe_cause(run, sides.new, runner), observed.probes)
+    hints = sorted({tuple(cause.restored_by) for cause in causes if cause and cause.restored_by})
+    cases = map_at_once(CaseExplainer(sides, ruling, blame, session, hints).finding, observed.cases)
+    commands = [command_finding(x, cases, sides, ruling, blame, session) for x in observed.commands]
+    removed = [x.id for x in ruling.concerns if x.reason == "removed"]
+    named = [x for case in cases if case.decision != "pass" for x in case.responsible]
+    named += [x for command in commands for x in command.responsible]
+    # No trial singles out the cause of a saved model's trouble, so only a sole change is named.
+    changes = blame.responsible(
+        list(sides.library_changes), ["the code"] * sides.code_differs, None
+    )
+    sole_change = changes if len(changes) == 1 else []
+    return Comparison(
+        decision=ruling.decision,
+        passed=ruling.passed,
+        margin=gate.margin,
+        python=[side.lock.python for side in sides.both],
+        locks=[side.lock.source for side in sides.both],
+        libraries=sides.library_changes,
+        moved_pins={
+            k: dict(x.lock.moved)
+            for k, x in zip(("old", "new"), sides.both, strict=True)
+            if x.lock.moved
+        },
+        revision=sides.revision,
+        only=request.only,
+        concerns=list(ruling.concerns),
+        failing=list(ruling.failing),
+        loosened=list(_loosened(sides, observed)),
+        settings_file=sides.new.settings.file,
+        upgrade=Upgrade(sides).to_accept(named) if ruling.decision != "pass" else "",
+        given_command=shlex.join(request.command) or None,
+        given_python=request.python,
+        from_pins=request.from_pins,
+        cases=cases,
+        commands=commands,
+        probes=[
+            probe_finding(run, ruling.verdicts[run.probe.id], models, cause)
+            for run, cause in zip(observed.probes, causes, strict=True)
+        ],
+        saved_models=[_saved_finding(seen, ruling, sole_change) for seen in observed.saved],
+        added=observed.added,
+        removed=removed,
+        unjudged_files=sides.unjudged_files,
+        notes=[
+            *data_notes([x for x in observed.declared if x in fitted], sides, runner),
+            *_notes(sides, observed, ruling, session),
+        ],
+    )
+
+
+def _saved_finding(seen: SavedObservation, ruling: Ruling, responsible: list[str]) -> SavedFinding:
+    saved = seen.evidence
+    return SavedFinding(
+        saved.id,
+        saved.direction,
+        saved.format,
+        ruling.verdicts[saved.key],
+        _origin(saved),
+        seen.path,
+        seen.metric,
+        *seen.scores,
+        error=seen.error,
+        of_probe=seen.of_probe,
+        responsible=responsible,
+    )
+
+
+def _origin(saved: SavedEvidence) -> SavedOrigin:
+    match saved.role:
+        case "deployed":
+            return "in use" if saved.direction == "forward" else "replaced"
+        case "in use" | "replaced" | "written":
+            return saved.role
+    return "copy"
+
+
+def _loosened(sides: Sides, observed: Observed) -> Iterator[str]:
+    yield from loosenings(sides.old.settings.compare, sides.new.settings.compare)
+    for case in observed.declared:
+        yield from loosened_measures(case.id, case.declared[0], case.declared[1], sides)
+    for command in (seen.command for seen in observed.commands):
+        if command.new:
+            yield from loosened_measures(command.id, command.old, command.new, sides)
+            if dropped := [x for x in command.old.deployed if x not in command.new.deployed]:
+                yield f"{command.id} drops {some(dropped)} from `deployed`."
+
+
+def _notes(sides: Sides, observed: Observed, ruling: Ruling, session: Session) -> Iterator[str]:
+    old, new = sides.old.tree, sides.new.tree
+    if loose := sorted({name for side in sides.both for name in side.lock.loose}):
+        yield f"Not pinned exactly, so the newest release that fits was used: {some(loose)}."
+    if ruling.decision != "pass" and (pins := {x.upgrade for x in Upgrade(sides).used_up()}):
+        yield f"The `accept` entry for {some(sorted(pins))} is from an earlier change."
+    if files := sorted(session.tables.from_workspace):
+        yield f"Not in Git on the old side, so read from the workspace: {some(files)}."
+    if sides.leaves_out_commits:
+        yield (
+            "Only your uncommitted changes were judged, since both sides have your last commit. "
+            "To judge commits too, name an earlier revision, such as HEAD^."
+        )
+    for seen in observed.commands:
+        yield from notes_on_files(seen.command, seen.runs or (), sides)
+        ignored = [
+            x for late in (False, True) if seen.runs for x in newly_ignored(*seen.runs, late)
+        ]
+        if ignored:
+            yield (
+                f"On the new side, pandas ignores the chained assignment at {some(ignored, 3)}. "
+                'Assign to the table itself, as in df["a"] = df["a"].fillna(0) or '
+                'df.loc[rows, "a"] = 1.'
+            )
+    if any(
+        concern.reason in ("fixed", "neither-runs", "other-data") for concern in ruling.concerns
+    ):
+        if old.absent:
+            yield f"The old side's version of {some(old.absent)} is not on this machine. Fetch it."
+        if untracked := sorted(new.files.keys() - new.tracked - old.files.keys()):
+            yield f"The old side lacks the files that Git does not track: {some(untracked)}."

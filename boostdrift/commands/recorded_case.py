@@ -1,0 +1,232 @@
+"""A model that was recorded from a command, as a case."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boostdrift.commands.command import PairedCommand
+from boostdrift.commands.command_runs import CommandRuns
+from boostdrift.commands.findings import InputChanges
+from boostdrift.commands.recorded_measures import RecordedMeasures
+from boostdrift.commands.recording.inputs import (
+    input_changes,
+    with_source_columns,
+)
+from boostdrift.commands.recording.models import RecordedModel, paired_calls
+from boostdrift.commands.recording.row_pairs import pair_rows
+from boostdrift.data.folds import Folds
+from boostdrift.running.calls import Call
+from boostdrift.running.fits import Fit, Measured
+from boostdrift.running.runner import Runner
+from boostdrift.running.worker.failures import Failure
+from boostdrift.sides.environments.locks import library_name
+from boostdrift.sides.environments.names import MODULES
+from boostdrift.sides.pair import Sides
+from boostdrift.sides.paired_case import (
+    ModelSummary,
+    Outcome,
+    PairedCase,
+    SplitCalls,
+    keyed_by_first_fit,
+)
+from boostdrift.sides.scoring import Scoring
+from boostdrift.sides.side import Side
+from boostdrift.support.archive import Array
+from boostdrift.support.files import text_digest
+from boostdrift.tasks.kinds import Task
+from boostdrift.tasks.metrics import Unscorable
+from boostdrift.tasks.truth import Truth
+
+REFIT_HANDLER = "boostdrift_recorder.replay:refit"
+# The packages that most often move a model, after its own library.
+USUAL_CAUSES = ("pandas", "scikit-learn", "polars", "numpy", "scipy", "pyarrow")
+
+
+class RecordedCase(PairedCase):
+    def __init__(
+        self,
+        command: PairedCommand,
+        models: tuple[RecordedModel, RecordedModel],
+        sides: Sides,
+        runs: CommandRuns,
+        runner: Runner,
+    ) -> None:
+        self.id, self.command, self.sides = command.id_of(models[1].id), command, sides
+        self.old, self.new = self.models = models
+        self.first = _first_fit(self.old), _first_fit(self.new)
+        self._runs, self._runner = runs, runner
+        self._measures = RecordedMeasures(command, models)
+        # Settings to give the new side in place of its own. They undo a tuning loop's luck.
+        self.old_choices: dict[str, Any] = {}
+        # Whether it is one of a tuning loop's trials, and is not saved.
+        self.is_trial = False
+        # This model as the command saved it, loaded it again and gave it like rows.
+        self.copies: list[RecordedCase] = []
+
+    @cached_property
+    def inputs(self) -> InputChanges | None:
+        return with_source_columns(input_changes(self.old, self.new), self.old, self.new)
+
+    @cached_property
+    def new_positions(self) -> Array | None:
+        """For each of the old side's rows, its position on the new side."""
+        return pair_rows(self.old, self.new)
+
+    @property
+    def task(self) -> Task:
+        return self._measures.task
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        return Scoring(self._measures.chosen(), self.sides, self._runner)
+
+    @property
+    def threshold(self) -> float | None:
+        return self._measures.threshold
+
+    @cached_property
+    def truth(self) -> Truth:
+        assert self.old.target is not None
+        target = self.old.target.astype(int) if self._measures.gives_log_odds else self.old.target
+        return Truth(target, self.old.weights, self.old.queries)
+
+    @cached_property
+    def folds(self) -> Folds:
+        groups = self.old.groups if self.old.queries is None else self.old.queries
+        return Folds(len(self.truth), strata=self.task.strata(self.truth), groups=groups)
+
+    @property
+    def segments(self) -> Mapping[str, Array]:
+        if lacking := [x for x in self.command.measures.segments if x not in self.old.segments]:
+            raise Unscorable(f"The segment column {lacking[0]} is not among the model's inputs.")
+        return self.old.segments
+
+    @property
+    def summary(self) -> ModelSummary:
+        try:
+            task = self.task.name
+        except Unscorable:
+            task = ""
+        return ModelSummary(self.new.library, self.new.params, task)
+
+    @property
+    def code_differs(self) -> bool:
+        return self.command.code_differs(self.sides)
+
+    @property
+    def judges_old_winner(self) -> bool:
+        """Whether it is a search that the change leaves alone, so that a new winner is luck."""
+        old, new = self.old.search, self.new.search
+        return bool(old and new and (old.declaration == new.declaration or not self.code_differs))
+
+    def split(self, number: int) -> SplitCalls:
+        split, positions = self.folds.split(number), self.new_positions
+        assert positions is not None
+        # Each side keeps its own order of rows, since a model can depend on it.
+        old = self._refit(0, train=np.sort(split.kept), test=split.held, replicate=number + 1)
+        new = self._refit(
+            1,
+            train=np.sort(positions[split.kept]),
+            test=positions[split.held],
+            replicate=number + 1,
+            settings=self.old_choices,
+        )
+        return SplitCalls(old, new, split.held, self.truth.take(split.held))
+
+    def with_settings(self, values: dict[str, Any]) -> Call:
+        return self._refit(1, settings=self.old_choices | values)
+
+    def old_refit(self) -> Call:
+        """The old side's first fit on one thread. More threads may add in another order."""
+        return self._refit(0)
+
+    def first_fit_on(self, side: Side) -> Outcome:
+        run = self._runs.once_more(self.command, side)
+        model = next((x for x in run.recording.models if x.id == self.old.id), None)
+        return _first_fit(model) if model else Failure(run.error or "the model was not fitted")
+
+    @property
+    def is_costly_to_repeat(self) -> bool:
+        """A large command's second run cannot go beside the refits, so it adds all of its time."""
+        return self.old.is_large and not self._runs.has_run_again(self.command, self.sides.old)
+
+    def shown_predictions(self, old: Fit, new: Fit) -> tuple[Array, Array]:
+        """The command's own rows, such as its test set, say more than the training rows do."""
+        for before, after in paired_calls(self.old.calls, self.new.calls) or ():
+            first, second = before.output, after.output
+            if first is None or second is None or first.dtype.kind != "f":
+                continue
+            by_class = bool(self.old.classes) and self.old.class_name != "Booster"
+            if before.method == ("predict_proba" if by_class else "predict"):
+                if self.old.classes and first.ndim == second.ndim == 1:
+                    # A booster gives only the second class's probability.
+                    return _both_classes(first), _both_classes(second)
+                return first, second
+        return old.predictions, new.predictions
+
+    def as_fit(self, outcome: Any) -> Outcome:
+        if isinstance(outcome, Failure):
+            return outcome
+        measured, found = Measured(outcome["fit_seconds"], 0, None, [], ""), outcome["predictions"]
+        if self._measures.gives_log_odds:
+            found = _both_classes(0.5 + np.tanh(found / 2) / 2)
+        return Fit(predictions=found, measured=measured)
+
+    @property
+    def outcome_settings(self) -> set[str]:
+        winners = (model.search.winner for model in self.models if model.search)
+        return {*self.old_choices, *(name for winner in winners for name in winner)}
+
+    @property
+    def moved_packages(self) -> list[str]:
+        suspects = ["pandas", self.new.library] if self.inputs else [self.new.library]
+        return likeliest_first(self.sides, suspects)
+
+    @property
+    def other_changes(self) -> list[str]:
+        return ["the code"] * self.code_differs
+
+    def _refit(self, side: int, **job: Any) -> Call:
+        model, on = self.models[side], self.sides.both[side]
+        search = (self.old if self.judges_old_winner else model).search
+        call = Call(
+            environment=on.environment,
+            handler=REFIT_HANDLER,
+            job=model.refit_job(winner=search.winner if search else None, **job),
+            files=model.files,
+            fingerprint=text_digest([on.fingerprint, sorted(x.name for x in model.files.values())]),
+            cacheable=False,
+            folder=on.copies,
+            from_top=True,
+            imports=modules_to_import(on, [model.library]),
+            cost=model.fit_seconds * 1e6,
+        )
+        first = self.first[side]
+        assert isinstance(first, Fit)
+        return keyed_by_first_fit(call, first)
+
+
+def _first_fit(model: RecordedModel) -> Fit:
+    return Fit(
+        predictions=np.zeros(0) if model.predictions is None else model.predictions,
+        measured=Measured(model.fit_seconds, 0, None, list(model.warnings), ""),
+        settings=dict(model.settings),
+    )
+
+
+def likeliest_first(sides: Sides, suspects: list[str]) -> list[str]:
+    order = [*suspects, *USUAL_CAUSES]
+    moved = [name for name, (_, new) in sides.library_changes.items() if new]
+    return sorted(moved, key=lambda x: [*order, library_name(x)].index(library_name(x)))
+
+
+def modules_to_import(side: Side, libraries: list[str]) -> list[str]:
+    """Each job of a recorded model gets a new process, which starts with these imported."""
+    installed = set(map(library_name, side.lock.versions))
+    return [MODULES.get(x, x) for x in dict.fromkeys(["pandas", *libraries]) if x in installed]
+
+
+def _both_classes(second: Array) -> Array:
+    return np.column_stack([1 - second, second])

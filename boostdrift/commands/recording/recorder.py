@@ -1,0 +1,74 @@
+"""Turns the recorder on for a command, and makes jobs from what it recorded."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from boostdrift.commands.recording.models import Job, Recording
+from boostdrift_recorder.formats import model_format
+
+# Past this many bytes, a recording keeps predictions and no longer what a refit needs.
+DISK_BUDGET = 4 << 30
+
+
+def recorder_variables(
+    folder: Path,
+    top: Path,
+    checkout: Path,
+    site: Path | None = None,
+    segments: Iterable[str] = (),
+    budget: int = DISK_BUDGET,
+) -> dict[str, str]:
+    """The environment variables that record a command into `folder`, which must be new or empty.
+
+    `top` is the top of the scratch copy, `checkout` the user's own, and `site` a folder of further
+    installs.
+    """
+    settings = {
+        "folder": str(folder.resolve()),
+        "top": str(top.resolve()),
+        "checkout": str(checkout.resolve()),
+        "site": site and str(site.resolve()),
+        "segments": list(segments),
+        "budget": budget,
+    }
+    # Without a fixed seed, a set of column names has another order in every run.
+    return {"BOOSTDRIFT_RECORD": json.dumps(settings), "PYTHONHASHSEED": "0"}
+
+
+def is_model_file(path: Path) -> bool:
+    return model_format(path) is not None
+
+
+def saved_model_job(
+    recording: Recording,
+    file: Path,
+    path: str | None = None,
+    loading: Recording | None = None,
+    rows: dict[str, str] | None = None,
+) -> tuple[Job, dict[str, Path]]:
+    """The job and the files for `replay.predict_saved`.
+
+    The rows come from `recording`, so pass the same one for both sides. `path` is the file's own
+    path from the top. `loading` is the recording of the side that runs the job, whose script may
+    define classes that the file needs. `rows` from one side's result makes the other use the same.
+    """
+    path, loading = path or file.name, loading or recording
+    candidates: dict[Path, Job] = {}
+    for given in recording.rows:
+        candidate = candidates.setdefault(
+            given.file,
+            {"file": given.file.name, "names": given.names, "width": given.width, "classes": []},
+        )
+        candidate["classes"] = sorted({*candidate["classes"], given.class_name})
+        candidate["for_model"] = candidate.get("for_model", False) or given.for_model
+        candidate["saved_here"] = candidate.get("saved_here", False) or path in given.model_files
+    job = {
+        "path": path,
+        "candidates": list(candidates.values()),
+        "rows": rows or {},
+        "definitions": {name: files[0].name for name, files in loading.definitions.items()},
+        "process": loading.process,
+    }
+    needed = [*candidates, *(part for files in loading.definitions.values() for part in files)]
+    return job, {"saved": file} | {part.name: part for part in needed}

@@ -1,0 +1,1 @@
+"""The DVC pipeline and its declared cases: plans, fitting, adapters and probes."""
