@@ -16,6 +16,8 @@ class Request:
     only: list[str] = field(default_factory=list)
     # Whether to make the fits that only describe a case that passes.
     describe: bool = False
+    # Whether every command may use the network.
+    network: bool = False
 
     def selects(self, name: str) -> bool:
         return is_selected(name, self.only)
