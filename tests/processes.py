@@ -5,9 +5,12 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
 
 import psutil
 
+from boostdrift.support.files import cache_folder
 from tests.projects import variables
 
 PATIENCE = 120
@@ -19,6 +22,11 @@ def wait_until(condition):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return found
+
+
+def new_marks():
+    """A folder in which isolated code can leave a sign, since it lies in a cache that is open."""
+    return Path(mkdtemp(dir=cache_folder("searches")))
 
 
 def is_running(pid):

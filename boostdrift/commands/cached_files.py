@@ -9,11 +9,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from boostdrift.commands.command import CommandRun, PairedCommand
-from boostdrift.commands.command_runs import CommandRuns, shared_paths
+from boostdrift.commands.command_runs import CommandRuns
+from boostdrift.commands.obstacles import notes_on_isolation, require_unhindered
 from boostdrift.commands.process.running import CannotRun
+from boostdrift.running.mounts import home_and_temporary_folders
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.side import Side
 from boostdrift.support.listing import parents
@@ -36,7 +38,8 @@ def without_caches(command: PairedCommand, sides: Sides, runs: CommandRuns) -> l
     if command.new is None:
         return [command]
     given, search = command, _Search(sides, runs)
-    old = runs.on_both(command, sides)[0]
+    old, new = runs.on_both(command, sides)
+    require_unhindered(command, old, new)
     if old.finished.timed_out:
         return [command]
     # One cache may be made from another, which is read only once the first is gone.
@@ -62,6 +65,7 @@ def notes_on_files(
             "are an old cache, delete them."
         )
         return
+    yield from notes_on_isolation(command, runs)
     if made := listed(x for x in command.without if any(x in run.written for run in runs)):
         yield f"{command.id} can make these files, so each side made its own: {made}."
     read = filter(sides.keeps, {path for run in runs for path in run.read})
@@ -73,7 +77,6 @@ def notes_on_files(
 
 
 def _read_outside(runs: Sequence[CommandRun]) -> set[str]:
-    """Files outside the copies are the user's own, so no trial may take them away."""
     read = {path for run in runs for path, x in run.recording.outside.items() if not x.written}
     return {x for x in read if not x.startswith(SYSTEM_FOLDERS) and posixpath.isfile(x)}
 
@@ -87,12 +90,14 @@ class _Search:
 
     def caches_read_by(self, command: PairedCommand) -> Paths:
         old, new = self._runs.on_both(command, self._sides)
-        at_once = not shared_paths(old, new)
+        caches: Paths = frozenset()
         # The old side is asked first, since the upgrade may break the code that makes a cache.
-        caches = self._on(self._sides.old, command, old.read, at_once)
-        return caches | self._on(self._sides.new, command, new.read - old.read, at_once)
+        for side, read in ((self._sides.old, old.read), (self._sides.new, new.read - old.read)):
+            outside = frozenset(filter(posixpath.isabs, read))
+            caches |= self._on(side, command, read - outside) | self._on(side, command, outside)
+        return caches
 
-    def _on(self, side: Side, command: PairedCommand, read: Paths, at_once: bool) -> Paths:
+    def _on(self, side: Side, command: PairedCommand, read: Paths) -> Paths:
         """Tries all the files together, and then smaller groups for as long as that tells more."""
 
         def trial(without: Paths) -> CommandRun | None:
@@ -102,17 +107,22 @@ class _Search:
             except CannotRun:
                 return None
 
+        if not (unsettled := read - self._settled):
+            return frozenset()
+
+        def age(path: str) -> tuple[int, str]:
+            return side.tree.files.get(path, Path(path)).stat().st_mtime_ns, path
+
         # An empty file is never read. It can only mark a step as done, so every trial lacks it.
         stamps = frozenset(x for x in side.removable_files if not side.tree.sizes[x])
-        unsettled = (read & side.removable_files) - self._settled
         # A cache is usually younger than its data, so the youngest files are tried first.
-        pending = [sorted(unsettled, key=lambda x: (side.tree.files[x].stat().st_mtime_ns, x))]
+        pending = [sorted(unsettled, key=age)]
         caches: set[str] = set()
-        while unsettled and pending and self._groups_left:
+        while pending and self._groups_left:
             self._groups_left -= 1
             group = frozenset(ordered := pending.pop())
             ways = list(dict.fromkeys([group | stamps, group | stamps | _folder_of(group, side)]))
-            results = map_at_once(trial, ways) if at_once else list(map(trial, ways))
+            results = map_at_once(trial, ways)
             made = [
                 without - ((group | stamps) - run.written)
                 for without, run in zip(ways, results, strict=True)
@@ -145,6 +155,14 @@ def _went_on(run: CommandRun | None, others: Paths) -> bool:
 def _folder_of(group: Collection[str], side: Side) -> Paths:
     """All that can be removed from the group's folder. A command may ask whether that exists."""
     folder = posixpath.commonpath([posixpath.dirname(path) for path in group])
+    if posixpath.isabs(folder):
+        # The home folder itself, and one that holds the checkout, are no caches.
+        needed = [side.checkout, side.scratch, *home_and_temporary_folders()]
+        return (
+            frozenset()
+            if any(path.is_relative_to(folder) for path in needed)
+            else frozenset({folder})
+        )
     if folder in ("", side.tree.project, *parents(side.tree.project)):
         return frozenset()
     inside = {x for x in side.tree.files if x.startswith(f"{folder}/")}

@@ -1,27 +1,37 @@
 """Running a team's command on a side, with the recorder on."""
 
+import errno
+import os
 import posixpath
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from threading import Event
 
 from boostdrift.commands.output.changes import Output, read_output
 from boostdrift.commands.process.running import (
     Finished,
+    Recorder,
     last_error,
     ran_out_of_disk,
     run_command,
 )
 from boostdrift.commands.recording.events import read_recording
 from boostdrift.commands.recording.models import Recording
-from boostdrift.commands.recording.recorder import is_model_file, recorder_variables
+from boostdrift.commands.recording.recorder import (
+    found_disk_full,
+    is_model_file,
+    recorder_variables,
+    refused_addresses,
+)
 from boostdrift.running.code import recorder_code, unpack
+from boostdrift.running.folders import Place
 from boostdrift.running.machine import oom_kills, require_disk_space
+from boostdrift.running.sandbox import GuardedSandbox, Sandbox
 from boostdrift.running.worker.failures import one_line
 from boostdrift.settings.cases import Measures
 from boostdrift.settings.commands import Command
@@ -29,13 +39,14 @@ from boostdrift.sides import dvc
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.request import Request
 from boostdrift.sides.scoring import stricter_measures
-from boostdrift.sides.side import Side
-from boostdrift.support.copying import take_out
+from boostdrift.sides.side import NEVER_REMOVED, Side
 from boostdrift.support.errors import UserError
 from boostdrift.support.listing import parents
 from boostdrift.support.progress import progress
+from boostdrift_recorder.guard import listening_ports
 
 AS_FOUND = " (files as found)"
+OVERLAY_LIMITS = (errno.EXDEV, errno.EOVERFLOW)
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ class PairedCommand:
     as_found: frozenset[str] = frozenset()
     # Files that may be caches, since it did not finish in time without them.
     timed_out_without: tuple[str, ...] = ()
+    network: bool = False
 
     @property
     def id(self) -> str:
@@ -93,22 +105,33 @@ class CommandRun:
     # The packages behind its models that did not come from the side's lock.
     foreign_packages: list[str]
     # The files that it was given and read, of those that neither Git nor a .dvc file holds.
+    # Here and in `written`, a file in the home or a temporary folder has its absolute path.
     read: frozenset[str]
     written: frozenset[str]
     error: str | None = None
     error_at: str | None = None
     # How an earlier try crashed.
     crash: str | None = None
+    # The addresses that its Python asked for while the network was off.
+    refused: Sequence[str] = ()
+    # Whether its copy borrowed data from the user's folders.
+    borrowed: bool = False
 
 
 def pair_commands(sides: Sides, request: Request) -> Iterator[PairedCommand]:
     before, after = (side.settings.commands for side in sides.both)
     if request.command:
-        yield _given(request.command, sides)
+        yield _with_network(_given(request.command, sides), request)
         return
     for name in after | before:
         old, new = before.get(name) or after[name], after.get(name)
-        yield PairedCommand(name, old, new, stricter_measures(old, new or old, sides))
+        measures = stricter_measures(old, new or old, sides)
+        yield _with_network(PairedCommand(name, old, new, measures), request)
+
+
+def _with_network(command: PairedCommand, request: Request) -> PairedCommand:
+    """The workspace's setting holds for both sides, so a change can turn it on or off."""
+    return replace(command, network=request.network or (command.new or command.old).network)
 
 
 def _given(words: list[str], sides: Sides) -> PairedCommand:
@@ -127,55 +150,113 @@ def _given(words: list[str], sides: Sides) -> PairedCommand:
 def run_on(
     side: Side, command: PairedCommand, text: str, timeout: float, cancel: Event
 ) -> CommandRun:
+    run = _run_once(side, command, text, timeout, cancel)
+    # An overlay cannot rename a borrowed folder, or change a file of another user's or group's.
+    hindered = any(run.finished.printed(os.strerror(number)) for number in OVERLAY_LIMITS)
+    if hindered and run.borrowed:
+        side.copies.stop_borrowing()
+        return _run_once(side, command, text, timeout, cancel)
+    return run
+
+
+def _run_once(
+    side: Side, command: PairedCommand, text: str, timeout: float, cancel: Event
+) -> CommandRun:
     folder, kills = Path(mkdtemp(dir=side.folder)), oom_kills()
-    python, checkout = side.environment.interpreter(), side.checkout
-    with (
-        side.copies.lease() as place,
-        # A socket's path has a short limit, so this lies as high in the scratch folder as it can.
-        TemporaryDirectory(prefix="", dir=side.scratch, ignore_cleanup_errors=True) as temp,
-        progress(f"Running {text}", 1) as advance,
-    ):
-        take_out(place.top, command.without)
+    python, recorded = side.environment.interpreter(), folder / "recording"
+    with side.copies.lease() as place, progress(f"Running {text}", 1) as advance:
+        sandbox = place.sandbox
+        assert sandbox
+        variables = recorder_variables(
+            recorded,
+            place.top,
+            side.checkout,
+            place.site,
+            command.measures.segments,
+            copy=sandbox.copy,
+            services=None if command.network else listening_ports(),
+        )
         finished = run_command(
             command.words or text,
-            top=place.top,
-            project=side.tree.project,
-            checkout=checkout,
+            place=place,
             python=python,
-            site=place.site,
-            path=[unpack(recorder_code())],
-            variables=recorder_variables(
-                folder / "recording", place.top, checkout, place.site, command.measures.segments
-            ),
-            temp=Path(temp),
             timeout=timeout,
+            recorder=Recorder(unpack(recorder_code()), recorded, variables),
+            network=command.network,
+            without=command.without,
             cancel=cancel,
         )
         advance()
-        _raise_machine_trouble(finished, oom_kills() > kills)
-        read, written = side.tree.read(place.top), side.tree.written(place.top)
-        recording = _readable(read_recording(folder / "recording"), side.tree.project)
-        read += _read_before_writing(recording, side, command.without)
+        _raise_machine_trouble(finished, found_disk_full(recorded), oom_kills() > kills)
+        written, read = side.tree.written(sandbox.copy), side.tree.read(sandbox.copy)
+        recording = _with_borrowed_models(read_recording(recorded), sandbox, written)
+        recording = _readable(recording, side.tree.project)
         models = {x: folder / "models" / x for x in recording.written_models if x in written}
-        output = read_output(finished, place.top, [x for x in written if x not in models])
+        output = read_output(finished, sandbox.copy, [x for x in written if x not in models])
         for name, kept in models.items():
             kept.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(place.top / name, kept)
-        error = _error(finished, recording, place.top) if finished.status else (None, None)
-    words = [
-        *side.lock.versions.values(),
-        *side.lock.versions,
-        side.lock.python,
-        side.tree.commit or "",
-    ]
-    words += map(str, (place.top, temp, python.parent.parent))
-    own = [x.resolve() for x in (python.parent.parent, place.top, place.site) if x]
-    found = {entry for model in recording.models for entry in model.packages.items()}
-    foreign = sorted({name for name, at in found if not any(map(Path(at).is_relative_to, own))})
-    words = [x for x in words if x]
-    given = frozenset(read) & side.removable_files
+            shutil.move(sandbox.copy / name, kept)
+        error, error_at = (
+            _error(finished, recording, place.top) if finished.status else (None, None)
+        )
+        written_outside = sandbox.written_outside()
+    borrowed_read = sandbox.borrowed_files
+    if finished.borrowed_read is not None:
+        borrowed_read = borrowed_read.intersection(finished.borrowed_read)
+    read += borrowed_read - {*written}
+    read += _read_before_writing(recording, side, command.without)
+    given = frozenset(read) & side.removable_files if read else frozenset()
     return CommandRun(
-        side, finished, recording, output, models, words, foreign, given, frozenset(written), *error
+        side,
+        finished,
+        recording,
+        output,
+        models,
+        side_words=_side_words(side, place),
+        foreign_packages=_foreign_packages(recording, python, place),
+        read=(given | _read_outside(recording, sandbox)) - command.without,
+        written=frozenset([*written, *written_outside]),
+        error=error,
+        error_at=error_at,
+        refused=refused_addresses(recorded),
+        borrowed=bool(sandbox.loans),
+    )
+
+
+def _side_words(side: Side, place: Place) -> list[str]:
+    words = [*side.lock.versions.values(), *side.lock.versions, side.lock.python]
+    words.append(str(side.environment.interpreter().parent.parent))
+    if side.tree.commit:
+        words.append(side.tree.commit)
+    if isinstance(place.sandbox, GuardedSandbox):
+        words += place.sandbox.own_folders
+    return words
+
+
+def _foreign_packages(recording: Recording, python: Path, place: Place) -> list[str]:
+    own = [folder.resolve() for folder in (python.parent.parent, place.top, place.site) if folder]
+    foreign = set()
+    for model in recording.models:
+        for name, location in model.packages.items():
+            if not any(map(Path(location).is_relative_to, own)):
+                foreign.add(name)
+    return sorted(foreign)
+
+
+def _with_borrowed_models(recording: Recording, sandbox: Sandbox, written: list[str]) -> Recording:
+    """A borrowed file is not in the copy, where the recording's reader looks for model files."""
+    borrowed = sandbox.borrowed_files.intersection(recording.inside).difference(written)
+    models = [path for path in borrowed if is_model_file(sandbox.tree.files[path])]
+    return replace(recording, read_models=sorted({*recording.read_models, *models}))
+
+
+def _read_outside(recording: Recording, sandbox: Sandbox) -> frozenset[str]:
+    """The user's files in the home and temporary folders that it read. They may be caches."""
+    read = [path for path, access in recording.outside.items() if access.first == "read"]
+    return frozenset(
+        path
+        for path in read
+        if sandbox.can_take_out(path) and posixpath.isfile(path) and not NEVER_REMOVED.search(path)
     )
 
 
@@ -216,8 +297,8 @@ def _error(finished: Finished, recording: Recording, top: Path) -> tuple[str, st
     return message + " (compare.timeout)" * finished.timed_out, place
 
 
-def _raise_machine_trouble(finished: Finished, system_killed: bool) -> None:
-    if ran_out_of_disk(finished):
+def _raise_machine_trouble(finished: Finished, disk_was_full: bool, system_killed: bool) -> None:
+    if disk_was_full or ran_out_of_disk(finished):
         raise UserError("the command ran out of disk space. Make room, and run this again.")
     if finished.status and system_killed and finished.signal == "SIGKILL":
         raise UserError(

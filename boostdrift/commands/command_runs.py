@@ -33,9 +33,7 @@ class CommandRuns:
 
         due = [side for side in sides.both if keys[side] not in self._runs]
         together = len(due) == 2 and sides.new.settings.run.workers != 1
-        runs = map_at_once(run, due) if together else []
-        if not together or shared_paths(*runs):
-            runs = list(map(run, due))
+        runs = map_at_once(run, due) if together else list(map(run, due))
         for side, first in zip(due, runs, strict=True):
             crashed = first.finished.signal and not first.finished.timed_out
             self._runs[keys[side]] = replace(run(side), crash=first.error) if crashed else first
@@ -65,9 +63,3 @@ class CommandRuns:
 
 def _key(command: PairedCommand, side: Side, purpose: Purpose) -> tuple[object, ...]:
     return side, command.name, command.without, purpose
-
-
-def shared_paths(old: CommandRun, new: CommandRun) -> list[str]:
-    """Files outside the copies that both sides use, and that one of them writes."""
-    before, after = old.recording.outside, new.recording.outside
-    return sorted(x for x in before.keys() & after.keys() if before[x].written or after[x].written)

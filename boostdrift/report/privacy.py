@@ -1,12 +1,14 @@
 """What is taken out of findings before they leave: logins always, rows for the public comment."""
 
 import re
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from boostdrift.check.findings import CaseFinding, CommandFinding, Comparison, MeasureFinding
 from boostdrift.check.history_findings import History
 from boostdrift.commands.findings import OutputChange
+from boostdrift.support.arguments import public_command
 from boostdrift.support.masking import mask
 
 Node = TypeVar("Node")
@@ -17,10 +19,13 @@ IN_THE_LOG = "(the job's log has the message)"
 
 def masked(findings: Node) -> Node:
     """A copy in which no string holds a URL's password or token."""
+    return _with_each_string(findings, mask)
 
+
+def _with_each_string(findings: Node, change: Callable[[str], str]) -> Node:
     def copy(node: Any) -> Any:
         if isinstance(node, str):
-            return mask(node)
+            return change(node)
         if isinstance(node, dict):
             return {copy(key): copy(value) for key, value in node.items()}
         if isinstance(node, list | tuple):
@@ -37,6 +42,7 @@ def masked(findings: Node) -> Node:
 
 def without_rows(found: Comparison | History) -> Comparison | History:
     """A copy without the fields whose text may come from the user's rows or a command's output."""
+    found = _without_arguments(found)
     if isinstance(found, History):
         return replace(found, releases=[replace(x, error=_error(x.error)) for x in found.releases])
     return replace(
@@ -47,6 +53,19 @@ def without_rows(found: Comparison | History) -> Comparison | History:
             x if x.of_probe else replace(x, error=_error(x.error)) for x in found.saved_models
         ],
     )
+
+
+def _without_arguments(found: Node) -> Node:
+    """A command without a name is its own id, so its text may stand in any field."""
+    texts = [command.run for command in getattr(found, "commands", ())]
+    texts += filter(None, [getattr(found, "given_command", None)])
+
+    def hide(text: str) -> str:
+        for command in sorted(texts, key=len, reverse=True):
+            text = text.replace(command, public_command(command))
+        return text
+
+    return _with_each_string(found, hide)
 
 
 def _case(case: CaseFinding) -> CaseFinding:

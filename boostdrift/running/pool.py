@@ -36,12 +36,16 @@ class Pool:
     def execute(self, call: Call, conditions: Conditions) -> Any:
         with ExitStack() as stack:
             place = stack.enter_context(call.folder.lease()) if call.folder else None
+            confinement = None
+            if place and place.sandbox:
+                confinement = stack.enter_context(place.sandbox.confine())
             request = {
                 "handler": call.handler,
                 "job": archive.pack(call.job),
                 "files": {name: str(path.absolute()) for name, path in call.files.items()},
                 "imports": call.imports,
                 "folder": place and _folder(place, call.from_top),
+                "confinement": confinement,
                 "context": _context(call, conditions),
             }
             worker = self._take(call, conditions.threads)

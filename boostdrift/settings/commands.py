@@ -11,3 +11,5 @@ class Command(Measures):
     run: Text
     # Globs of the model files in use, beyond those that the command writes.
     deployed: list[str] = field(default_factory=list)
+    # Whether it may use the network. Refits never do.
+    network: bool = False

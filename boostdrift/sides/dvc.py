@@ -54,7 +54,7 @@ def overrides(files: Files, checkout: Path) -> dict[str, str]:
     """What makes `dvc repro` in a copy run every stage, with a cache of its own."""
     found = {}
     for path, source in files.items():
-        if posixpath.basename(path) == "dvc.lock" and source.is_file():
+        if f"/{path}".endswith("/dvc.lock") and source.is_file():
             # DVC takes a stage with another command as changed, and can still pull its outputs.
             text = source.read_text(encoding="utf-8", errors="replace")
             found[path] = LOCKED_COMMAND.sub("    cmd: not yet run in this copy\n", text)
@@ -135,7 +135,7 @@ def _content(path: str, pointer: Pointer, present: Files, caches: list[Path]) ->
 def _group(files: Files, paths: Iterable[str]) -> dict[str, dict[str, Path]]:
     """For each path, the file at it or the files below it."""
     groups: dict[str, dict[str, Path]] = {path: {} for path in paths}
-    for name, source in files.items():
+    for name, source in files.items() if groups else ():
         for path in filter(groups.__contains__, (*parents(name), name)):
             groups[path][name] = source
     return groups
@@ -167,7 +167,7 @@ def pointers(files: Files) -> dict[str, Pointer]:
     """By the path of their data. Data outside the repository is no part of a tree."""
     found = {}
     for file in files:
-        if not (file.endswith(".dvc") or posixpath.basename(file) == "dvc.lock"):
+        if not f"/{file}".endswith((".dvc", "/dvc.lock")):
             continue
         try:
             for folder, entry in _outputs(file, files):

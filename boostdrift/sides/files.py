@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,6 +43,8 @@ def workspace_tree(exclude: Sequence[str] = ()) -> Tree:
         overrides=dvc.overrides(listing.files, top),
         exclude=tuple(exclude),
         history=History.of(top) if in_git else None,
+        lenders={"": top.resolve(), **listing.followed},
+        left_out=frozenset(listing.left_out),
     )
 
 
@@ -55,8 +58,12 @@ def revision_tree(revision: str, workspace: Tree, folder: Path) -> Tree:
     absent += _fill_in_lfs(files, workspace, stores)
     tracked = frozenset(files)
 
+    @cache
+    def is_free_folder(folder: str) -> bool:
+        return tracked.isdisjoint((*parents(folder), folder))
+
     def is_free(path: str) -> bool:
-        return tracked.isdisjoint((*parents(path), path))
+        return path not in tracked and is_free_folder(path.rpartition("/")[0])
 
     ignored = {path: workspace.files[path] for path in workspace.ignored}
     ignored, lacking = dvc.data_of_revision(files, ignored, workspace)
@@ -73,19 +80,27 @@ def revision_tree(revision: str, workspace: Tree, folder: Path) -> Tree:
     made_by_user -= {
         x for x in made_by_user if x in ignored or not {*lacking}.isdisjoint((*parents(x), x))
     }
+    files = files | ignored
+    folders = frozenset({*listing.folders, *filter(is_free, made_by_user)})
+    only_in_workspace = (workspace.files.keys() - files.keys()) | (workspace.folders - folders)
+    # A folder that the revision lacks may still hold ignored files.
+    holding = {path.rpartition("/")[0] for path in ignored}
+    holding |= {folder for path in holding for folder in parents(path)}
     return Tree(
-        files | ignored,
+        files,
         root,
         project=workspace.project,
         tracked=tracked,
         commit=commit,
         ignored=frozenset(ignored),
         links=listing.links | links,
-        folders=frozenset({*listing.folders, *filter(is_free, made_by_user)}),
+        folders=folders,
         absent=tuple(sorted([*absent, *lacking])),
-        overrides=dvc.overrides(files | ignored, checkout),
+        overrides=dvc.overrides(files, checkout),
         exclude=workspace.exclude,
         history=workspace.history,
+        lenders={**workspace.lenders, **listing.followed},
+        left_out=workspace.left_out | (only_in_workspace - holding),
     )
 
 
@@ -114,7 +129,12 @@ def _known_to_git(repository: Path) -> tuple[set[str], set[str]]:
 
 def _at_or_below(paths: Collection[str], names: set[str]) -> frozenset[str]:
     """Git lists a link to a folder, or another repository, as one entry."""
-    return frozenset(x for x in paths if x in names or not names.isdisjoint(parents(x)))
+
+    @cache
+    def is_named(folder: str) -> bool:
+        return not names.isdisjoint((*parents(folder), folder))
+
+    return frozenset(path for path in paths if path in names or is_named(path.rpartition("/")[0]))
 
 
 def _export(store: Path, checkout: Path, commit: str, root: Path, stores: list[Path]) -> list[str]:

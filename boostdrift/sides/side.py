@@ -40,7 +40,8 @@ class Side:
     @property
     def checkout(self) -> Path:
         """The top of the user's own files."""
-        return Path.cwd().joinpath(*[".."] * len(Path(self.tree.project).parts)).resolve()
+        assert self.tree.checkout
+        return self.tree.checkout
 
     def is_versioned(self, path: str) -> bool:
         """Whether Git, or a .dvc file, holds this file."""
@@ -51,7 +52,15 @@ class Side:
     def removable_files(self) -> frozenset[str]:
         """The files that a command may be tried without, to see whether it makes them itself."""
         others = self.tree.files.keys() - self.tree.tracked - self.tree.links.keys()
-        return frozenset(x for x in others if not (NEVER_REMOVED.search(x) or self.is_versioned(x)))
+        pointers = [
+            path.removesuffix(".dvc") for path in self.tree.tracked if path.endswith(".dvc")
+        ]
+        under_dvc = tuple(f"{path}/" for path in pointers)
+        return frozenset(
+            path
+            for path in others
+            if not (NEVER_REMOVED.search(path) or f"{path}/".startswith(under_dvc))
+        )
 
     @cached_property
     def folder(self) -> Path:

@@ -19,6 +19,8 @@ CODE_SUFFIXES = (
 )  # fmt: skip
 MODEL_SUFFIXES = (".pkl", ".pickle", ".joblib", ".ubj", ".bst", ".cbm", ".onnx", ".sav", ".skops")
 STARTED = int(time.time())
+# In the year 2001.
+LONG_AGO = 10**9
 Signature = tuple[int, ...]
 
 
@@ -28,17 +30,18 @@ def signature(status: os.stat_result) -> Signature:
 
 
 def modification_time(path: str, ignored: bool) -> int:
-    """Models are oldest, then ignored files, then others, then code, so that `make` rebuilds."""
+    """Models are oldest, then ignored files, then others, then code, so that `make` rebuilds.
+
+    Borrowed data keeps its own time, so models and ignored files are made older than any data.
+    """
     name = PurePosixPath(path.lower())
     if not ignored and (name.suffix in CODE_SUFFIXES or name.name == "makefile"):
-        minutes = 1
-    elif "model" in name.name or "model" in name.parent.name:
-        minutes = 5
-    elif name.suffix in MODEL_SUFFIXES:
-        minutes = 4
-    else:
-        minutes = 3 if ignored else 2
-    return STARTED - 60 * minutes
+        return STARTED - 60
+    if "model" in name.name or "model" in name.parent.name:
+        return LONG_AGO
+    if name.suffix in MODEL_SUFFIXES:
+        return LONG_AGO + 60
+    return LONG_AGO + 120 if ignored else STARTED - 120
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -51,6 +54,7 @@ def copy_file(source: Path, target: Path) -> None:
 def take_out(top: Path, paths: Iterable[str]) -> None:
     """Removes files from a copy, and those of the named folders that this leaves empty."""
     for path in sorted(paths, reverse=True):
+        assert not os.path.isabs(path)  # noqa: PTH117
         if not (top / path).is_dir():
             (top / path).unlink(missing_ok=True)
         elif not any((top / path).iterdir()):

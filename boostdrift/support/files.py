@@ -23,8 +23,10 @@ def shipped(name: str) -> Path:
 def cache_folder(kind: str) -> Path:
     from platformdirs import user_cache_path
 
-    root = os.environ.get("BOOSTDRIFT_CACHE") or user_cache_path("boostdrift")
-    folder = Path(root).absolute() / kind
+    # The folder that the user names may hold their own files, so ours lie in a folder below it.
+    named = os.environ.get("BOOSTDRIFT_CACHE")
+    root = Path(named, "boostdrift-cache") if named else user_cache_path("boostdrift")
+    folder = root.resolve() / kind
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

@@ -92,3 +92,11 @@ def make_repository(top: Path, history: History | None, commit: str | None) -> N
         if (history.common / name).is_file():
             write(folder / name, (history.common / name).read_bytes())
     git("-C", top, "read-tree", commit)
+
+
+def also_read_objects_in(top: Path, common: Path) -> None:
+    """Names a second place for the checkout's .git folder, as a sandbox shows it."""
+    # Outside the sandbox the place is empty, and Git would complain if it were missing.
+    (common / "objects").mkdir(parents=True, exist_ok=True)
+    with (top / ".git/objects/info/alternates").open("ab") as alternates:
+        alternates.write(os.fsencode(common / "objects") + b"\n")

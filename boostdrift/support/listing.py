@@ -2,13 +2,13 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-NEVER_COPIED = (".git", "node_modules", "__pycache__")
-DVC_INTERNALS = ("/.dvc/cache/", "/.dvc/tmp/")
+INTERNAL = re.compile(r"/(\.git|node_modules|__pycache__|\.dvc/cache|\.dvc/tmp)/")
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 # A folder that holds one of these is an environment or a cache.
 MARKERS = frozenset({*ENVIRONMENT_MARKERS, "CACHEDIR.TAG"})
@@ -16,9 +16,7 @@ MARKERS = frozenset({*ENVIRONMENT_MARKERS, "CACHEDIR.TAG"})
 
 def is_internal(path: str) -> bool:
     """Whether a path belongs to Git, DVC, Python or Node rather than to the project."""
-    return any(part in NEVER_COPIED for part in path.split("/")) or any(
-        folder in f"/{path}/" for folder in DVC_INTERNALS
-    )
+    return INTERNAL.search(f"/{path}/") is not None
 
 
 def parents(path: str) -> list[str]:
@@ -53,6 +51,9 @@ class Listing:
     files: dict[str, Path] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
+    # The folders elsewhere that links lead to, by the link's path.
+    followed: dict[str, Path] = field(default_factory=dict)
+    left_out: set[str] = field(default_factory=set)
 
     def add_folder(self, source: Path, path: str = "", above: tuple[Path, ...] = ()) -> None:
         """`above` holds the folders that lead here, since a link may lead back to one of them."""
@@ -68,15 +69,21 @@ class Listing:
             self.folders.add(path)
         above = (*above, source)
         for entry in entries:
-            inner = posixpath.join(path, entry.name)
-            if is_internal(inner) or is_excluded(inner, self.exclude, self.project):
-                continue
-            if entry.is_symlink():
-                self._add_link(source / entry.name, inner, above)
-            elif entry.is_dir():
-                self.add_folder(source / entry.name, inner, above)
-            elif entry.is_file() and os.access(entry, os.R_OK):
-                self.files[inner] = source / entry.name
+            inner = f"{path}/{entry.name}" if path else entry.name
+            if not (is_internal(inner) or is_excluded(inner, self.exclude, self.project)):
+                self._add_entry(entry, source / entry.name, inner, above)
+            if inner not in self.files and inner not in self.folders:
+                self.left_out.add(inner)
+
+    def _add_entry(
+        self, entry: os.DirEntry[str], source: Path, path: str, above: tuple[Path, ...]
+    ) -> None:
+        if entry.is_symlink():
+            self._add_link(source, path, above)
+        elif entry.is_dir():
+            self.add_folder(source, path, above)
+        elif entry.is_file() and os.access(entry, os.R_OK):
+            self.files[path] = source
 
     def _add_link(self, link: Path, path: str, above: tuple[Path, ...]) -> None:
         in_tree = link == above[0] / path
@@ -88,6 +95,7 @@ class Listing:
                 self.links[path] = os.path.relpath(target, (self.checkout / path).parent)
                 return
         if followed.is_dir():
+            self.followed[path] = followed
             self.add_folder(followed, path, above)
         elif followed.is_file():
             self.files[path] = followed

@@ -1,5 +1,6 @@
 """A private folder for one check, which outlives it only until the next check starts."""
 
+import atexit
 import os
 import shutil
 import stat
@@ -31,9 +32,15 @@ def scratch_folder() -> Iterator[Path]:
                 remove(other)
         yield folder
     finally:
-        with suppress(OSError):  # The next check tries again.
-            remove(folder)
+        _discard(folder)
+        # After an interrupt, threads may still be writing there. Python waits for them at its exit.
+        atexit.register(_discard, folder)
         held.release()
+
+
+def _discard(folder: Path) -> None:
+    with suppress(OSError):  # The next check tries again.
+        remove(folder)
 
 
 def remove(path: Path) -> None:

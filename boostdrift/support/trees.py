@@ -6,7 +6,7 @@ import posixpath
 import shutil
 import stat
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,10 +17,11 @@ from boostdrift.support import copying
 from boostdrift.support.files import file_digest, replacing, text_digest
 from boostdrift.support.git import History, make_repository
 from boostdrift.support.listing import MARKERS, is_internal, parents
+from boostdrift.support.loans import Loan, choose_loans, uncover
 from boostdrift.support.scratch import remove
 
-# An ignored file above this size is known by its size and time, and is not read.
-LARGEST_READ = 2**16
+# An ignored file that is larger, or one of more, is known by its size and time, and is not read.
+LARGEST_READ, MOST_READ = 2**16, 1000
 # The bytes that the copies of one tree may take together, unless a single copy is larger.
 ROOM_FOR_COPIES = 2 * 10**9
 MOST_LINKS = 40
@@ -48,6 +49,11 @@ class Tree:
     overrides: Mapping[str, str] = field(default_factory=dict)
     exclude: tuple[str, ...] = ()
     history: History | None = None
+    # Where the data that Git does not hold lies: the checkout, under the empty path, and each
+    # folder that a link leads to. Empty on a machine that has only a packed copy.
+    lenders: Mapping[str, Path] = field(default_factory=dict)
+    # What the lenders hold, and this tree does not.
+    left_out: frozenset[str] = frozenset()
     _copies: dict[Path, dict[str, copying.Signature]] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -58,7 +64,24 @@ class Tree:
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        return {path: source.lstat().st_size for path, source in self.files.items()}
+        return {path: os.lstat(source).st_size for path, source in self.files.items()}
+
+    @property
+    def checkout(self) -> Path | None:
+        return self.lenders.get("")
+
+    @cached_property
+    def loans(self) -> list[Loan]:
+        """What a copy can borrow where overlays work."""
+        if not self.lenders:
+            return []
+        linked = tuple(f"{folder}/" for folder in self.lenders if folder)
+        data = {}
+        for path, source in self.files.items():
+            is_data = path in self.ignored or path.startswith(linked)
+            if is_data and path not in self.links and path not in self.overrides:
+                data[path] = source
+        return choose_loans(data, self.sizes, self.lenders)
 
     def source(self, path: str | Path) -> Path | None:
         """Where to read a file, given its path from the project's folder."""
@@ -71,19 +94,24 @@ class Tree:
             name = posixpath.normpath(target + name.removeprefix(link))
         return None
 
-    def copy_to(self, top: Path) -> None:
-        """Make `top` an exact copy. A later call only undoes what has changed there."""
+    def copy_to(self, top: Path, loans: Sequence[Loan] = ()) -> None:
+        """Make `top` a copy of all that is not borrowed. A later call only undoes changes."""
         top.mkdir(parents=True, exist_ok=True)
-        intact = self._remove_changes(top)
-        missing = [path for path in {*self.files, *self.overrides} if path not in intact]
+        wanted = self.copied_files(loans)
+        folders = self._copied_folders(wanted, loans)
+        intact = self._remove_changes(top, folders, bool(loans))
+        missing = [path for path in wanted if path not in intact]
         copying.require_room(top, {path: self.sizes.get(path, 0) for path in missing})
-        for folder in self._all_folders:
+        for folder in folders:
             (top / folder).mkdir(parents=True, exist_ok=True)
         for path in missing:
             self._place(path, top / path)
             intact[path] = self._set_times(path, top / path)
         self._copies[top] = intact
         make_repository(top, self.history, self.commit)
+
+    def copied_files(self, loans: Sequence[Loan]) -> set[str]:
+        return {*self.files, *self.overrides}.difference(*(loan.files for loan in loans))
 
     def written(self, top: Path) -> list[str]:
         """The files that were created or changed in a copy, from its top."""
@@ -94,6 +122,7 @@ class Tree:
             for path, status in found.items()
             if stat.S_ISREG(status.st_mode)
             and copying.signature(status) != copied.get(path)
+            and not (path not in copied and self._is_as_lent(path, status))
             and not is_internal(path)
             and marked.isdisjoint(parents(path))
         )
@@ -103,13 +132,15 @@ class Tree:
 
         Their access times tell. On a disk that keeps none, every file may have been read.
         """
-        copied = self._copies[top]
-        intact = {
-            path: status.st_atime_ns != status.st_mtime_ns
-            for path, status in copying.entries(top)
-            if copying.signature(status) == copied.get(path)
-        }
-        return [path for path, was_read in intact.items() if was_read] or list(intact)
+        copied, intact, read = self._copies[top], [], []
+        for path, status in copying.entries(top):
+            if copying.signature(status) == copied.get(path):
+                intact.append(path)
+                if status.st_atime_ns != status.st_mtime_ns:
+                    read.append(path)
+            elif path not in copied and self._is_as_lent(path, status):
+                read.append(path)
+        return read or intact
 
     def pack(self, path: Path) -> None:
         """Write the tree as one file. Git's history is left out."""
@@ -162,23 +193,46 @@ class Tree:
 
     @cached_property
     def _all_folders(self) -> set[str]:
-        inner = (*self.files, *self.overrides, *self.folders, self.project)
-        return {".", self.project, *self.folders, *(x for path in inner for x in parents(path))}
+        holding = {path.rpartition("/")[0] or "." for path in (*self.files, *self.overrides)}
+        known = {".", self.project, *self.folders, *holding}
+        return known | {folder for path in known for folder in parents(path)}
+
+    def _copied_folders(self, files: set[str], loans: Sequence[Loan]) -> set[str]:
+        """Those inside a loan show through from the lender, unless the copy has a file in them."""
+        if not loans:
+            return self._all_folders
+        borrowed = tuple(f"{loan.folder}/" for loan in loans if loan.folder)
+        own = {folder for folder in self.folders if not folder.startswith(borrowed)}
+        needed = [*files, self.project, *(loan.folder for loan in loans)]
+        return {".", self.project, *own, *(folder for path in needed for folder in parents(path))}
+
+    def _is_as_lent(self, path: str, status: os.stat_result) -> bool:
+        """An overlay copies a file that is opened for writing, as SQLite opens any database."""
+        if path not in self.files or not stat.S_ISREG(status.st_mode):
+            return False
+        lent = self.files[path].stat()
+        return (lent.st_size, lent.st_mtime_ns) == (status.st_size, status.st_mtime_ns)
 
     def _identity(self, path: str) -> object:
         if path in self.links:
             return self.links[path]
         status = self.files[path].stat()
-        if path in self.ignored and status.st_size > LARGEST_READ:
+        if path in self.ignored and (
+            status.st_size > LARGEST_READ or len(self.ignored) > MOST_READ
+        ):
             return [os.fspath(self.files[path]), status.st_size, status.st_mtime_ns]
         return [file_digest(self.files[path]), bool(status.st_mode & stat.S_IXUSR)]
 
-    def _remove_changes(self, top: Path) -> dict[str, copying.Signature]:
+    def _remove_changes(
+        self, top: Path, folders: set[str], borrows: bool
+    ) -> dict[str, copying.Signature]:
         """Gives the files that are still as they were copied."""
         copied, intact = self._copies.pop(top, {}), {}
         for path, status in copying.entries(top):
-            if stat.S_ISDIR(status.st_mode) and path in self._all_folders:
+            if stat.S_ISDIR(status.st_mode) and path in folders:
                 (top / path).chmod(status.st_mode | stat.S_IRWXU)
+                if borrows:
+                    uncover(top / path)
             elif copying.signature(status) != copied.get(path):
                 remove(top / path)
             elif status.st_atime_ns == status.st_mtime_ns:
@@ -207,6 +261,8 @@ def changed_files(old: Tree, new: Tree) -> list[str]:
     def differs(path: str) -> bool:
         if path not in old.files or path not in new.files:
             return True
+        if old.files[path] is new.files[path]:
+            return False
         return old.files[path] != new.files[path] and old._identity(path) != new._identity(path)
 
     return sorted(filter(differs, {*old.files, *new.files}))
@@ -215,22 +271,23 @@ def changed_files(old: Tree, new: Tree) -> list[str]:
 class Copies:
     """Clean copies of a tree for jobs that run at once. A job waits if all are in use."""
 
-    def __init__(self, tree: Tree, folder: Path, most: int) -> None:
+    def __init__(self, tree: Tree, folder: Path, most: int, loans: Sequence[Loan] = ()) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         # The other side needs as much, and the commands need room to write.
         room = min(ROOM_FOR_COPIES, shutil.disk_usage(folder).free // 4)
         self.tree = tree
-        self.most = max(1, min(most, room // max(1, sum(tree.sizes.values()))))
+        size = sum(tree.sizes.get(path, 0) for path in tree.copied_files(loans))
+        self.most = max(1, min(most, room // max(1, size)))
         # Last in, first out: a copy that exists is taken before a new one is made.
         self._free: LifoQueue[Path] = LifoQueue()
         for number in reversed(range(self.most)):
             self._free.put(folder / f"copy-{number}")
 
     @contextmanager
-    def lease(self) -> Iterator[Path]:
+    def lease(self, loans: Sequence[Loan] = ()) -> Iterator[Path]:
         top = self._free.get()
         try:
-            self.tree.copy_to(top)
+            self.tree.copy_to(top, loans)
             yield top
         finally:
             self._free.put(top)

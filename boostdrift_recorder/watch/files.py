@@ -1,22 +1,30 @@
-"""Notes the files that the command reads and writes, and keeps it out of the user's checkout."""
+"""Notes the files that the command reads and writes."""
 
 from __future__ import annotations
 
-import errno
 import os
+import sys
 import threading
 from functools import lru_cache
 from typing import Any, Callable
 
 from boostdrift_recorder.formats import model_format
-from boostdrift_recorder.watch.session import ENVIRONMENT, SETTINGS, context, from_top, log, within
+from boostdrift_recorder.guard import WRITING_FLAGS, check_write, sqlite_file
+from boostdrift_recorder.watch.session import (
+    ENVIRONMENT,
+    SETTINGS,
+    context,
+    from_top,
+    log,
+    project_frame,
+    within,
+)
+from boostdrift_recorder.watch.wrapping import hidden_frame, wrapped
 
-WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 CODE_SUFFIXES = (".py", ".pyc")
 RECENT_FILES = 8
 
-_HOME = os.path.realpath(os.path.expanduser("~"))
-_SYSTEM = (os.path.realpath(os.environ.get("TMPDIR") or "/tmp"), "/dev", "/proc", "/sys")
+_SYSTEM = ("/dev", "/proc", "/sys")
 _logged: set[tuple[str, bool]] = set()
 
 
@@ -42,25 +50,47 @@ def access(given: Any, writes: bool, replaces: bool = True, follow: bool = True)
     folder, name = os.path.split(path)
     real = os.path.realpath(path) if follow else os.path.join(os.path.realpath(folder), name)
     in_copy = within(real, SETTINGS["top"])
-    if writes and not in_copy and within(real, SETTINGS["checkout"]) and not within(real, *ours):
-        raise PermissionError(
-            errno.EACCES,
-            "boostdrift runs this command in a scratch copy, and does not let it write to your own "
-            "checkout. Use a path relative to the project or to the script",
-            path,
-        )
-    if context.inside_ours or (not writes and path.endswith(CODE_SUFFIXES)):
+    if writes:
+        # A library's native writer, such as `save_model`, comes here and not to the guard.
+        check_write(path, follow)
+    if context.inside_ours:
+        return None
+    if not in_copy and within(real, SETTINGS["checkout"]) and not within(real, *ENVIRONMENT):
+        # Without namespaces, an absolute path leads to the user's own version of a file.
+        _log_once("outside", real, writes, replaces)
+    if not writes and path.endswith(CODE_SUFFIXES):
         return None
     # The copy may link to large data, which is then a part of it.
     if in_copy or (not writes and within(path, SETTINGS["top"])):
         path = path if within(path, SETTINGS["top"]) else real
         _log_once("file", from_top(path), writes, replaces)
-    elif not (_is_exempt(real) or "__pycache__" in path.split(os.sep)):
-        # Bytecode is left out, since environments share it through links into the cache.
+    elif not within(real, *_SYSTEM, *ENVIRONMENT) and _is_for_the_project():
         _log_once("outside", real, writes, replaces)
     recent = _recent.written if writes else _recent.read
     recent[:] = [path, *recent[: RECENT_FILES - 1]]
     return path
+
+
+def watch_questions() -> None:
+    """A native reader opens files unseen, but code asks whether a cache exists before reading."""
+    for name in ("exists", "isfile"):
+        setattr(os.path, name, wrapped(getattr(os.path, name), _asked))
+
+
+def watch_path_questions(pathlib: Any) -> None:
+    for name in ("exists", "is_file"):
+        setattr(pathlib.Path, name, wrapped(getattr(pathlib.Path, name), _asked))
+
+
+@hidden_frame
+def _asked(ask: Any, /, *args: Any, **kwargs: Any) -> Any:
+    found = ask(*args, **kwargs)
+    if found and args and not isinstance(args[0], int) and not context.inside_ours:
+        path = os.path.abspath(os.fsdecode(args[0]))
+        known = (SETTINGS["top"], SETTINGS["folder"], *_SYSTEM, *ENVIRONMENT)
+        if not within(path, *known) and _is_for_the_project():
+            _log_once("outside", os.path.realpath(path), writes=False, replaces=False)
+    return found
 
 
 def model_pickled(key: str) -> None:
@@ -115,13 +145,12 @@ def _renamed(source: Any, destination: Any, *descriptors: Any) -> None:
 
 
 def _connected(database: Any) -> None:
-    name = os.fsdecode(database)
-    path = name[len("file:") :].partition("?")[0] if name.startswith("file:") else name
-    if path not in ("", ":memory:") and "mode=memory" not in name:
-        # Whether it will write is not known, and reading the user's own database does no harm.
-        exists = os.path.exists(path)
-        in_checkout = within(os.path.realpath(path), SETTINGS["checkout"])
-        access(path, "mode=ro" not in name and not (exists and in_checkout), replaces=not exists)
+    path = sqlite_file(database)
+    if path is not None:
+        # Whether it will write is not known. A database outside the copy is taken to be read.
+        exists = os.access(path, os.F_OK)
+        may_write = not exists or within(os.path.realpath(path), SETTINGS["top"])
+        access(path, may_write and "mode=ro" not in os.fsdecode(database), replaces=not exists)
 
 
 AUDITED: dict[str, Callable[..., Any]] = {
@@ -145,11 +174,14 @@ def _log_once(event: str, path: str, writes: bool, replaces: bool) -> None:
         log(event, path=path, writes=writes, reads=not (writes and replaces))
 
 
-def _is_exempt(path: str) -> bool:
-    if within(path, SETTINGS["checkout"]):
-        return within(path, *ENVIRONMENT)
-    hidden = path.startswith(os.path.join(_HOME, "."))
-    return hidden or within(path, *_SYSTEM, *ENVIRONMENT)
+def _is_for_the_project() -> bool:
+    """What a library reads while it is being imported, such as a list of fonts, is its own."""
+    frame: Any = sys._getframe(1)
+    while frame is not None and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        if project_frame(frame, frame.f_lineno):
+            return True
+        frame = frame.f_back
+    return frame is None and bool(context.callers)
 
 
 def _still_open(paths: list[str]) -> list[str]:

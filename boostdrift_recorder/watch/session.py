@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import json
+import mmap
 import os
 import sys
 import threading
@@ -110,7 +112,24 @@ def own_work(doing: str) -> Iterator[None]:
 
 def log_problem(doing: str, error: Exception) -> None:
     """The text is published, so it leaves out the error's message, which may quote a row."""
+    note_if_disk_is_full(error)
     log("problem", text=f"The recorder failed while {doing} ({type(error).__name__}).")
+
+
+def note_if_disk_is_full(error: BaseException) -> None:
+    """The host made this file beforehand, since a full disk has no room for a new one."""
+    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        with suppress(OSError):
+            os.remove(os.path.join(SETTINGS["folder"], "has-room"))
+
+
+def mark_as_recorded() -> Any:
+    """Maps a file into memory, by which the host tells this process and its forks from others."""
+    with suppress(OSError), open(
+        os.path.join(SETTINGS["folder"], "recorded-process"), "rb"
+    ) as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return None
 
 
 def describe(error: BaseException) -> str:
@@ -123,7 +142,8 @@ def log(event: str, **fields: Any) -> None:
     try:
         with open(os.path.join(SETTINGS["folder"], "events.jsonl"), "ab", buffering=0) as file:
             file.write(line)
-    except OSError:
+    except OSError as error:
+        note_if_disk_is_full(error)
         # A full disk may still have room for an empty file.
         with suppress(OSError):
             open(os.path.join(SETTINGS["folder"], "incomplete"), "wb").close()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import site
 import sys
@@ -10,7 +11,8 @@ import warnings
 from importlib import import_module
 from typing import Any, Callable
 
-from boostdrift_recorder.watch import assignments, files, parallel, seeds, session
+from boostdrift_recorder import guard
+from boostdrift_recorder.watch import assignments, connections, files, parallel, seeds, session
 from boostdrift_recorder.watch.session import SETTINGS, context, describe, log, own_work
 from boostdrift_recorder.watch.wrapping import AfterImport, hidden_frame, wrap
 
@@ -21,11 +23,18 @@ LIBRARY_MODULES = (
 MOST_WARNINGS = 50
 
 
+_started: list[Any] = []
+
+
 def start() -> None:
+    """Both the environment and PYTHONPATH lead here, and the first of them does the work."""
+    if _started:
+        return
+    _started.append(session.mark_as_recorded())
     with own_work("starting"):
         os.makedirs(os.path.join(SETTINGS["folder"], "seeds"), exist_ok=True)
         os.makedirs(os.path.join(SETTINGS["folder"], "data"), exist_ok=True)
-        log("start", top=SETTINGS["top"])
+        log("start", top=SETTINGS["copy"])
         if SETTINGS["site"]:
             site.addsitedir(SETTINGS["site"])
         _name_notebook()
@@ -36,12 +45,16 @@ def start() -> None:
             **dict.fromkeys(seeds.GENERATORS, seeds.seed_on_import),
             **dict.fromkeys(LIBRARY_MODULES, _watch_library),
             "optuna.samplers._lazy_random_state": seeds.seed_samplers,
+            "pathlib": files.watch_path_questions,
             "pandas.errors": assignments.watch,
             "joblib.parallel": parallel.follow_joblib,
             "IPython.core.interactiveshell": _watch_cells,
         }
         AfterImport(hooks).install()
+        files.watch_questions()
         sys.addaudithook(_audit)
+    if "BOOSTDRIFT_GUARD" in os.environ:
+        guard.install(json.loads(os.environ["BOOSTDRIFT_GUARD"]))
 
 
 def _watch_library(module: Any) -> None:
@@ -65,7 +78,15 @@ def _uncaught(_hook: Any, _type: Any, error: BaseException, trace: Any) -> None:
     log("error", message=describe(error), place=places[-1] if places else None)
 
 
-_AUDITED = {**files.AUDITED, "sys.excepthook": _uncaught}
+def _network_handler(event: str) -> Callable[..., None]:
+    return lambda *arguments: connections.note(event, arguments)
+
+
+_AUDITED = {
+    **files.AUDITED,
+    **{event: _network_handler(event) for event in guard.NETWORK_EVENTS},
+    "sys.excepthook": _uncaught,
+}
 
 
 def _audit(

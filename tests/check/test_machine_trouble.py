@@ -34,8 +34,8 @@ def test_a_damaged_environment_and_damaged_fits_are_made_again(tmp_path):
     folder, cache = branch(tmp_path / "project", *WORSE), tmp_path / "cache"
     first = compare(folder, status=1, BOOSTDRIFT_CACHE=str(cache))
     # The file is a link into uv's cache, so it is removed and not edited.
-    next(cache.glob("environments/*/venv/lib/*/site-packages/sklearn/tree/__init__.py")).unlink()
-    fits = sorted(cache.glob("fits/*/*"))
+    next(cache.glob("*/environments/*/venv/lib/*/site-packages/sklearn/tree/__init__.py")).unlink()
+    fits = sorted(cache.glob("*/fits/*/*"))
     assert len(fits) > 10
     for number, path in enumerate(fits):
         whole = path.read_bytes()

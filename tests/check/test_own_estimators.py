@@ -6,6 +6,7 @@ import pytest
 
 from tests.branches import branch, compare, edit, moody, params_with
 from tests.locks import write_wheel
+from tests.processes import new_marks
 from tests.projects import CHECKOUT, commit, run, write_params
 
 slow = pytest.mark.slow
@@ -98,7 +99,7 @@ def test_a_crash_in_loading_a_model_is_not_hidden_by_a_second_try(tmp_path):
             "    vars(self).update(state)\n"
             "Moody.__setstate__ = load\n"
         )
-    found = compare(folder, "--only=saved/*", status=1, FIRST_TRY=str(tmp_path / "tried"))
+    found = compare(folder, "--only=saved/*", status=1, FIRST_TRY=str(new_marks() / "tried"))
     assert found.reasons("saved/custom/main/own/pickle") == ["retrain"]
     assert [x["verdict"] for x in found.document["saved_models"]] == ["broken", "identical"]
 
@@ -131,7 +132,7 @@ def test_no_cached_fit_outlives_a_file_that_the_estimator_reads(tmp_path):
     folder, outside = branch(tmp_path / "project", OWN), tmp_path / "shrink"
     edit(folder / "estimators.py", "SHRINK = 1.0", f"SHRINK = float(open('{outside}').read())")
     commit(folder)
-    (marks := tmp_path / "marks").mkdir()
+    marks = new_marks()
     write_params(folder, params_with({"own": moody(blur=-0.5, marks=str(marks))}))
 
     def fits_to_find(verdict, shrink, status):

@@ -77,11 +77,11 @@ class Report:
         return {(x["path"], x["direction"]): (x["origin"], x["verdict"]) for x in rows}
 
 
-def check(folder, verb="compare", *arguments, status, **variables):
+def check(folder, verb="compare", *arguments, status, start=(), **variables):
     stem = folder.parent / uuid4().hex
     files = stem.with_suffix(".json"), stem.with_suffix(".md")
     outputs = f"--json={files[0]}", f"--md={files[1]}"
-    text = run(folder, "boostdrift", verb, *outputs, *arguments, status=status, **variables)
+    text = run(folder, *start, "boostdrift", verb, *outputs, *arguments, status=status, **variables)
     return Report(json.loads(files[0].read_text()), text, files[1].read_text())
 
 

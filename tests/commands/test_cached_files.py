@@ -5,13 +5,16 @@ import sys
 
 import pytest
 
+from boostdrift.check.check import run_check
 from boostdrift.check.choosing import revision_and_workspace
+from boostdrift.commands import command_runs
 from boostdrift.commands.cached_files import MOST_GROUPS, notes_on_files, without_caches
-from boostdrift.commands.command import pair_commands
+from boostdrift.commands.command import pair_commands, run_on
 from boostdrift.commands.command_runs import CommandRuns
 from boostdrift.sides.request import Request
+from boostdrift.support.scratch import scratch_folder
 from tests.checkouts import put, save
-from tests.commands.teams import check, compare, script, team
+from tests.commands.teams import compare, script, team
 from tests.projects import contents, run
 
 slow = pytest.mark.slow
@@ -21,12 +24,31 @@ RAW = {"data/raw.csv": "1"}
 
 
 @pytest.fixture
-def search(tmp_path, monkeypatch):
+def started(monkeypatch):
+    """Each run of a command, which can leave no trace of its own."""
+    runs = []
+
+    def counted(*arguments):
+        runs.append(run_on(*arguments))
+        return runs[-1]
+
+    monkeypatch.setattr(command_runs, "run_on", counted)
+    return runs
+
+
+def check_here(folder, monkeypatch, revision, *words):
+    monkeypatch.chdir(folder)
+    request = Request(list(words))
+    with scratch_folder() as scratch:
+        return run_check(revision_and_workspace(revision, request, scratch), request)
+
+
+@pytest.fixture
+def search(tmp_path, monkeypatch, started):
     """Gives a shell script's command as it would be judged, its notes, and how often it ran."""
 
     def searched(text, files, timeout=60):
-        count = tmp_path / "count"
-        start = f"set -e; echo >> {count}\n"
+        start = "set -e\n"
         tracked = {"go.sh": start + text, ".gitignore": IGNORED, "requirements.txt": "six==1.17.0"}
         folder = team(tmp_path, tracked)
         put(folder, files)
@@ -39,7 +61,7 @@ def search(tmp_path, monkeypatch):
         (command,) = without_caches(next(pair_commands(sides, request)), sides, runs)
         both = runs.on_both(command, sides)
         assert both[0].error is None
-        return command, " ".join(notes_on_files(command, both, sides)), len(count.read_text())
+        return command, " ".join(notes_on_files(command, both, sides)), len(started)
 
     return searched
 
@@ -132,10 +154,10 @@ def test_many_files_take_a_bounded_number_of_trials(search):
     assert "data/0.csv, data/1.csv, data/10.csv and 197 more" in notes
 
 
-def test_settings_are_never_taken_out(search, tmp_path):
-    text = f"cat .env data/local.yaml || touch {tmp_path}/uploaded; cat data/raw.csv"
+def test_settings_are_never_taken_out(search, started):
+    text = "cat .env data/local.yaml || echo uploaded; cat data/raw.csv"
     search(text, RAW | {".env": "UPLOAD=no", "data/local.yaml": "upload: no"})
-    assert not (tmp_path / "uploaded").exists()
+    assert len(started) > 2 and not any(run.finished.printed("uploaded") for run in started)
 
 
 @slow
@@ -217,26 +239,23 @@ def test_a_stand_in_for_missing_data_does_not_hide_harm_to_the_real_data(tmp_pat
 
 
 @slow
-def test_a_folder_that_is_read_whole_is_not_tried_file_by_file(tmp_path):
-    text = f"""
-        import os
-        os.system("echo >> {tmp_path}/count")
+def test_a_folder_that_is_read_whole_is_not_tried_file_by_file(tmp_path, monkeypatch, started):
+    text = """
         rows = pd.concat(map(pd.read_csv, sorted(Path("data").glob("*.csv"))))
         Ridge().fit(rows, rows.a)
     """
     folder = after_a_run(tmp_path, text)
     put(folder, {f"data/{n}.csv": f"a,b,c,d\n{n},1,2,3" for n in range(300)})
-    (tmp_path / "count").unlink()
-    compare(folder, status=0)
-    assert len((tmp_path / "count").read_text()) <= 6
+    assert check_here(folder, monkeypatch, None, "python", "train.py").passed
+    assert len(started) <= 6
 
 
 @slow
-def test_outputs_that_dvc_makes_again_need_no_trial(tmp_path):
-    stages = f"""
+def test_outputs_that_dvc_makes_again_need_no_trial(tmp_path, monkeypatch, started):
+    stages = """
     stages:
-      prepare: {{cmd: echo >> {tmp_path}/count; echo 1 > f.csv, outs: [f.csv]}}
-      train: {{cmd: python train.py, deps: [f.csv]}}
+      prepare: {cmd: echo 1 > f.csv, outs: [f.csv]}
+      train: {cmd: python train.py, deps: [f.csv]}
     """
     files = {
         "train.py": script(STEPS) + "open('f.csv').read(), Ridge().fit(X, y)",
@@ -248,6 +267,5 @@ def test_outputs_that_dvc_makes_again_need_no_trial(tmp_path):
     run(folder := team(tmp_path, files, {}), "dvc", "repro")
     save(folder, {})
     put(folder, {"RELEASE.md": "harmless"})
-    (tmp_path / "count").unlink()
-    assert check(folder, "compare", "HEAD", "--", "dvc", "repro", status=0).json["notes"] == []
-    assert len((tmp_path / "count").read_text()) == 2
+    found = check_here(folder, monkeypatch, "HEAD", "dvc", "repro")
+    assert (found.passed, found.notes, len(started)) == (True, [], 2)

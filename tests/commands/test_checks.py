@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.checkouts import git, put, save
 from tests.commands.teams import compare, script, team
-from tests.processes import is_running, wait_until
+from tests.processes import is_running, new_marks, wait_until
 from tests.projects import contents, run, variables
 
 HELD = """
@@ -32,9 +32,11 @@ def test_a_change_to_the_readme_passes_and_clears_what_a_killed_check_left(tmp_p
         ".gitignore": "ignored.txt",
         "ignored.txt": "mine",
     }
-    folder, marks = team(tmp_path, files, {"README.md": "After"}), tmp_path / "marks"
-    before, scratch = contents(folder), Path(os.environ["BOOSTDRIFT_CACHE"], "scratch")
-    marks.mkdir()
+    folder, marks = team(tmp_path, files, {"README.md": "After"}), new_marks()
+    before, scratch = (
+        contents(folder),
+        Path(os.environ["BOOSTDRIFT_CACHE"], "boostdrift-cache/scratch"),
+    )
     command = ["boostdrift", "compare", "--", "make", "train"]
     with subprocess.Popen(command, cwd=folder, env=variables(MARKS=str(marks))) as process:
         wait_until(lambda: process.poll() is not None or any(marks.iterdir()))

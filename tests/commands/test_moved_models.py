@@ -3,6 +3,7 @@
 import pytest
 
 from tests.commands.teams import compare, pins, script, team
+from tests.processes import new_marks
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +29,7 @@ table[: 5 if NEW else 200 // runs].to_csv("chance.csv")
 
 
 def test_a_harmless_move_does_not_cover_what_happens_to_the_predictions_afterwards(tmp_path):
-    (marks := tmp_path / "marks").mkdir()
+    marks = new_marks()
     report = compare(team(tmp_path, {"train.py": script(AFTERWARDS)}), status=1, MARKS=str(marks))
     assert report.reasons == {"python train.py": " ".join(["unexplained-output"] * 3)}
     assert report.cases["train.py/Ridge"]["verdict"] == "equivalent"
@@ -227,7 +228,7 @@ Path(os.environ["MARKS"], str(os.getpid())).touch()
 
 
 def test_a_large_command_that_passes_runs_once_on_each_side(tmp_path):
-    (marks := tmp_path / "marks").mkdir()
+    marks = new_marks()
     report = compare(team(tmp_path, {"train.py": script(LARGE)}), status=0, MARKS=str(marks))
     command = report.commands["python train.py"]
     assert (command["moved"], command["repeatable"], len([*marks.iterdir()])) == (1, None, 2)

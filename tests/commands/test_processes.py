@@ -3,6 +3,7 @@ import subprocess
 import sys
 import venv
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -10,6 +11,8 @@ import pytest
 from uv import find_uv_bin
 
 from boostdrift.commands.process.running import last_error, ran_out_of_disk, run_command
+from boostdrift.running.folders import ScratchCopies
+from boostdrift.sides.files import workspace_tree
 from boostdrift.support.errors import UserError
 from tests.checkouts import put
 from tests.processes import is_running, wait_until
@@ -42,25 +45,30 @@ def environment(tmp_path_factory):
 
 
 @pytest.fixture
-def top(tmp_path):
+def top(tmp_path, monkeypatch):
     files = {"where.py": WHERE, "daemon.py": DAEMON, "pyproject.toml": PROJECT, "Pipfile": ""}
-    put(tmp_path / "the copy", files | {"Makefile": "all:\n\t@.venv/bin/python where.py\n"})
-    put(tmp_path / "checkout", {"my-env/pyvenv.cfg": ""})
-    return tmp_path / "the copy"
+    files |= {"Makefile": "all:\n\t@.venv/bin/python where.py\n", "my-env/pyvenv.cfg": ""}
+    put(tmp_path / "checkout", files)
+    monkeypatch.chdir(tmp_path / "checkout")
+    return tmp_path / "checkout"
 
 
 @pytest.fixture
-def settings(top, tmp_path, environment):
-    return {
-        "top": top, "project": ".", "checkout": tmp_path / "checkout", "site": None, "path": [],
-        "python": environment / "bin/python", "variables": {}, "temp": tmp_path / "temp",
-        "timeout": 300,
-    }  # fmt: skip
+def start(top, tmp_path, environment):
+    def started(command, site=None, **changes):
+        copies = ScratchCopies(workspace_tree(), None, tmp_path / "scratch", 1)
+        settings = {"python": environment / "bin/python", "timeout": 300} | changes
+        with copies.lease() as place:
+            return run_command(command, place=replace(place, site=site), **settings)
+
+    return started
 
 
 @pytest.fixture
-def start(settings):
-    return lambda command, **changes: run_command(command, **settings | changes)
+def daemon(tmp_path):
+    """Waits for the daemon of the running command, and gives its process id."""
+    file = tmp_path / "scratch/copies/copy-0/pid"
+    return lambda: wait_until(file.exists) and int(file.read_text())
 
 
 @pytest.mark.parametrize(
@@ -84,9 +92,9 @@ def start(settings):
     ],
     ids=str,
 )
-def test_every_way_to_python_leads_to_the_side(start, settings, environment, top, command):
+def test_every_way_to_python_leads_to_the_side(start, environment, top, command):
     before = contents(environment), contents(top)
-    finished = start(command.format(**settings) if isinstance(command, str) else command)
+    finished = start(command.format(checkout=top) if isinstance(command, str) else command)
     assert (finished.status, finished.stdout) == (0, f"{environment}\n"), finished.stderr
     assert (contents(environment) | {Path(".lock"): b""}, contents(top)) == (
         before[0] | {Path(".lock"): b""},
@@ -98,7 +106,7 @@ def test_every_way_to_python_leads_to_the_side(start, settings, environment, top
 def test_a_python_named_inside_a_script_hands_over(start, environment, top, arguments):
     put(top, {"run.sh": f"{sys.executable} {arguments}\n{sys.executable} -c '{WHERE}'"})
     put(top, {"own/sitecustomize.py": "print('own')"})
-    finished = start(["sh", "run.sh"], variables={"PYTHONPATH": str(top / "own")})
+    finished = start("PYTHONPATH=$PYTHONPATH:$PWD/own sh run.sh")
     assert finished.stdout.splitlines() == ["own", str(environment), "own", sys.prefix]
 
 
@@ -125,24 +133,24 @@ def test_real_tools_use_the_side(start, top, tmp_path, monkeypatch):
     assert sorted(side.glob("lib/*/site-packages/*.dist-info")) == installed
 
 
-def test_mentions_of_the_checkout_lead_to_the_copy(start, top, tmp_path, monkeypatch):
-    checkout, site = tmp_path / "checkout", tmp_path / "site"
+def test_the_command_gets_the_sides_tools_and_no_input(start, top, tmp_path, monkeypatch):
+    site = tmp_path / "site"
     put(site, {"bin/own-tool": '#!/bin/sh\nprintf "%s\\n" "$@"'})
     (site / "bin/own-tool").chmod(0o755)
-    monkeypatch.setenv("PYTHONPATH", f"{checkout}/src")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    command = (
-        f'own-tool --out={checkout}/a "{checkout}/b" {checkout}-other "$PWD" '
-        '"$TMPDIR" "$GIVEN$PYTHONDONTWRITEBYTECODE" "$(cat)$(ulimit -c)"'
-    )
-    finished = start(command, site=site, variables={"GIVEN": "yes"})
-    assert finished.stdout.splitlines() == [
-        f"--out={top}/a", f"{top}/b", f"{checkout}-other",
-        str(top), f"{tmp_path}/temp", "yes", "0",
-    ]  # fmt: skip
-    imports = start('echo "$PYTHONPATH"', site=site, path=[tmp_path / "first"]).stdout.split(":")
-    assert [imports[0], *imports[2:]] == [f"{tmp_path}/first", f"{top}/src", f"{site}\n"]
-    assert start(["echo", "$HOME; *", f"{checkout}/a"]).stdout == f"$HOME; * {top}/a\n"
+    finished = start('own-tool "no$PYTHONDONTWRITEBYTECODE" "$(cat)$(ulimit -c)"', site=site)
+    assert finished.stdout.splitlines() == ["no", "0"]
+    assert start(["echo", "$HOME; *"]).stdout == "$HOME; *\n"
+
+
+def test_a_tool_of_an_environment_in_the_checkout_still_runs(start, top, monkeypatch):
+    venv.create(top / ".venv", symlinks=True)
+    site = next(top.glob(".venv/lib/*/site-packages"))
+    put(site, {"only_here.py": "print('the tool')"})
+    put(top, {".venv/bin/tool": f"#!{top}/.venv/bin/python\nimport only_here"})
+    (top / ".venv/bin/tool").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{top}/.venv/bin{os.pathsep}{os.environ['PATH']}")
+    assert start(["tool"]).stdout == "the tool\n"
 
 
 @pytest.mark.parametrize("command", [["no-such-program"], "no-such-program x", ["./where.py"]])
@@ -157,19 +165,19 @@ def test_long_output_is_bounded_and_a_change_in_its_middle_shows(start):
     assert len(first) < 2_200_000 and first.endswith("end\n") and first != second
 
 
-def test_a_daemon_ends_when_the_command_exits(start, top):
+def test_a_daemon_ends_when_the_command_exits(start, daemon):
     assert start("python daemon.py 0").status == 0
-    assert not is_running(int((top / "pid").read_text()))
+    assert not is_running(daemon())
 
 
-def test_all_processes_end_on_cancel(start, top):
+def test_all_processes_end_on_cancel(start, daemon):
     cancel = Event()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(start, "python daemon.py 600", cancel=cancel)
-        wait_until((top / "pid").exists)
+        daemon()
         cancel.set()
         assert running.result().status != 0 and not running.result().timed_out
-    assert not is_running(int((top / "pid").read_text()))
+    assert not is_running(daemon())
 
 
 def test_the_time_limit_ends_a_command(start, top):
@@ -177,18 +185,20 @@ def test_the_time_limit_ends_a_command(start, top):
     assert finished.timed_out and last_error(finished, top)[0].startswith("no result after")
 
 
-def test_all_processes_end_when_boostdrift_is_killed(settings, top):
-    code = (
-        "from pathlib import PosixPath\n"
-        "from boostdrift.commands.process.running import run_command\n"
-        f"run_command('python daemon.py 600', **{settings!r})"
-    )
+def test_all_processes_end_when_boostdrift_is_killed(tmp_path, top, environment, daemon):
+    code = f"""if True:
+        from pathlib import PosixPath
+        from boostdrift.commands.process.running import run_command
+        from boostdrift.running.folders import ScratchCopies
+        from boostdrift.sides.files import workspace_tree
+        with ScratchCopies(workspace_tree(), None, {tmp_path / "scratch"!r}, 1).lease() as place:
+            python = {environment / "bin/python"!r}
+            run_command("python daemon.py 600", place=place, python=python, timeout=300)
+    """
     with subprocess.Popen([sys.executable, "-c", code]) as check:
-        wait_until((top / "pid").exists)
-        daemon = int((top / "pid").read_text())
-        assert is_running(daemon)
+        assert is_running(daemon())
         check.kill()
-    wait_until(lambda: not is_running(daemon))
+    wait_until(lambda: not is_running(daemon()))
 
 
 @pytest.mark.parametrize(

@@ -127,49 +127,21 @@ def test_paths_outside_the_copy_are_noted(tmp_path):
     project = Project(tmp_path)
     for name in ("cache", "input"):
         (tmp_path / name).write_text("1")
-    (tmp_path / "home/.hidden").mkdir(parents=True)
-    (tmp_path / "bytecode").mkdir()
-    (tmp_path / "__pycache__").symlink_to("bytecode")
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/plots.py").write_text("open('../fonts').read()")
+    for name in ("fonts", "native"):
+        (tmp_path / name).write_text("1")
     script = """
-    import os, tempfile
+    import os, pathlib, plots
     open("../input").read(), open("../cache").read(), open("../cache", "w").close()
     open("../output", "w").close(), open("../output").read(), open("inside", "w").close()
-    open(os.path.expanduser("~/.hidden/x"), "w").close(), open(os.devnull, "w").close()
-    tempfile.TemporaryDirectory().cleanup()
-    open("../__pycache__/shared.pyc", "w").close()
+    open(os.devnull, "w").close(), pathlib.Path("../native").exists(), os.path.exists("../none")
     """
-    recording = project.write("train.py", script).record(variables={"HOME": str(tmp_path / "home")})
+    path = f"{tmp_path}/code:{tmp_path}/library"
+    recording = project.write("train.py", script).record(variables={"PYTHONPATH": path})
     assert {path: tuple(access) for path, access in recording.outside.items()} == {
         str(tmp_path / "input"): ("read", False),
+        str(tmp_path / "native"): ("read", False),
         str(tmp_path / "cache"): ("read", True),
         str(tmp_path / "output"): ("write", True),
     }
-
-
-def test_the_checkout_can_be_read_and_not_written(tmp_path):
-    project = Project(tmp_path)
-    (project.checkout / "kept").write_text("mine")
-    (project.top / "link").symlink_to(project.checkout / "kept")
-    script = """
-    import os, shutil, sqlite3, lightgbm as lgb, numpy as np
-    booster = lgb.train({"verbose": -1}, lgb.Dataset(np.eye(3), [1, 2, 3]), 1)
-    for attempt in (
-        "open('link', 'a')", "os.remove('../checkout/kept')", "shutil.rmtree('../checkout')",
-        "os.makedirs('../checkout/a/b')", "os.rename('../checkout/kept', 'taken')",
-        "shutil.copy('train.py', '../checkout')", "booster.save_model('../checkout/m.txt')",
-        "sqlite3.connect('../checkout/new.db')",
-    ):
-        try:
-            eval(attempt)
-        except PermissionError:
-            print("refused")
-    print(open("link").read())
-    os.remove("link")
-    open("../checkout/kept", "w")
-    """
-    [(message, place)] = project.write("train.py", script).record(status=1).errors
-    assert project.last.stdout.decode().split() == ["refused"] * 8 + ["mine"]
-    assert "does not let it write to your own checkout" in message and place == "train.py:16"
-    assert [(path.name, path.read_text()) for path in project.checkout.iterdir()] == [
-        ("kept", "mine")
-    ]

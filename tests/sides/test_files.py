@@ -89,7 +89,8 @@ def test_environments_caches_and_excluded_files_are_left_out(repo, sides, monkey
     monkeypatch.setenv("BOOSTDRIFT_CACHE", str(repo / "out/cache"))
     left_out = [
         "env/pyvenv.cfg", "conda/conda-meta/x", "web/node_modules/x", "lib/__pycache__/x.pyc",
-        "tool/CACHEDIR.TAG", ".dvc/cache/x", ".dvc/tmp/x", "out/cache/x", "data/images/a.png",
+        "tool/CACHEDIR.TAG", ".dvc/cache/x", ".dvc/tmp/x", "out/cache/boostdrift-cache/x",
+        "data/images/a.png",
         "data/a.mp4",
     ]  # fmt: skip
     put(repo, dict.fromkeys(left_out, ""))

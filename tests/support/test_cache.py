@@ -24,6 +24,7 @@ with in_use():
 def files(tmp_path, monkeypatch):
     """Entries of a megabyte each, oldest first."""
     monkeypatch.setenv("BOOSTDRIFT_CACHE", str(tmp_path))
+    tmp_path = tmp_path / "boostdrift-cache"
     names = [
         "environments/a/lib/x",
         "fits/place/b",

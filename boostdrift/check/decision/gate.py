@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from boostdrift.settings.options import SMALL_TABLE, Acceptance, CompareOptions
 from boostdrift.settings.selection import is_selected
+from boostdrift.support.arguments import public_command
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,12 @@ class Gate:
         return max(options.most_splits(rows) for options in self.sides)
 
     def entries_for(self, name: str) -> list[Acceptance]:
-        return [entry for entry in self.accept if is_selected(name, [entry.id])]
+        """An entry that was pasted from a pull request has a command without its arguments."""
+        return [
+            entry
+            for entry in self.accept
+            if is_selected(name, [entry.id]) or entry.id == public_command(name)
+        ]
 
     def accepted_pins(self, name: str) -> frozenset[str]:
         return frozenset(pin for entry in self.entries_for(name) for pin in entry.upgrade.split())

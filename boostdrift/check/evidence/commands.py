@@ -10,8 +10,9 @@ from boostdrift.check.evidence.outputs import newly_ignored, unexplained
 from boostdrift.check.evidence.saved_values import whole_outputs
 from boostdrift.check.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
 from boostdrift.commands.command import CommandRun, PairedCommand
-from boostdrift.commands.command_runs import CommandRuns, shared_paths
+from boostdrift.commands.command_runs import CommandRuns
 from boostdrift.commands.findings import OutputChange
+from boostdrift.commands.obstacles import files_read_in_checkout
 from boostdrift.commands.output.changes import output_changes
 from boostdrift.commands.recorded_case import RecordedCase
 from boostdrift.commands.recording.models import RecordedModel
@@ -108,6 +109,7 @@ def observe_command(
         tuple(each.evidence.id for each in seen),
         (
             *_doubts(command, old, new, again, added),
+            *_read_from_checkout(old, new, sides),
             *(Doubt("unexplained-output", x) for x in excess[:MOST_DOUBTS]),
         ),
     )
@@ -124,6 +126,11 @@ def changed_output(
     models = {x for model in old.recording.models for x in (model.class_name, model.estimator_name)}
     repeat = repeated[0] if again else None
     return output_changes(before, after, repeat, words, new.side_words, models)
+
+
+def _read_from_checkout(old: CommandRun, new: CommandRun, sides: Sides) -> Iterator[Doubt]:
+    if files := files_read_in_checkout([old, new], sides):
+        yield Doubt("shared-file", f"Both sides read the new version of {some(files, 3)}.")
 
 
 def _status(run: CommandRun) -> Status:
@@ -161,7 +168,8 @@ def _doubts(
         yield Doubt("other-environment", f"It found {some(foreign)} elsewhere.")
     if added:
         yield Doubt("added")
-    if read := [x for x in shared_paths(old, new) if new.recording.outside[x].first == "read"]:
-        yield Doubt("shared-file", f"Both sides use {some(read, 3)}.")
+    if programs := sorted({*old.finished.unrecorded, *new.finished.unrecorded}):
+        detail = f"{some(programs, 3)} loaded a model library, and was not recorded."
+        yield Doubt("other-environment", detail)
     problems = dict.fromkeys([*old.recording.problems, *new.recording.problems])
     yield from (Doubt("not-compared", problem) for problem in list(problems)[:MOST_DOUBTS])

@@ -2,16 +2,13 @@
 
 import os
 import re
-import shlex
 import shutil
 import sysconfig
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from boostdrift.commands.process.launchers import user_environments
-from boostdrift.support.files import cache_folder
 from boostdrift.support.git import REPOSITORY_VARIABLES
 
 NOT_INHERITED = (
@@ -38,6 +35,7 @@ ANY_PYTHON = r"(?:[/~$]|\.\./)[\w.@+/~${}-]*/python(?:3(?:\.\d+)?)?(?![\w./-])"
 
 @dataclass(frozen=True)
 class Activation:
+    # The top of the copy, as the command sees it.
     top: Path
     project: str
     checkout: Path
@@ -67,32 +65,27 @@ class Activation:
 
     def arguments(self, command: str | Sequence[str]) -> list[str]:
         if not isinstance(command, str):
-            return [self._redirected(argument) for argument in command]
+            return [self._with_side_python(argument) for argument in command]
         # Bash knows `source`, which a plain sh does not.
-        return [shutil.which("bash") or "/bin/sh", "-c", self._redirected(command, _for_shell)]
+        return [shutil.which("bash") or "/bin/sh", "-c", self._with_side_python(command)]
 
-    def variables(self, path: Sequence[Path], given: dict[str, str], temp: Path) -> dict[str, str]:
-        inherited = {k: v for k, v in os.environ.items() if k not in NOT_INHERITED}
-        variables = {
-            name: str(self.python) if re.fullmatch(ANY_PYTHON, value) else self._in_copy(value)
-            for name, value in (inherited | FIXED | given).items()
-        }
-        imports = variables.get("PYTHONPATH", "").split(os.pathsep)
+    def variables(self, path: Sequence[Path]) -> dict[str, str]:
+        variables = {}
+        for name, value in os.environ.items():
+            if name not in NOT_INHERITED:
+                is_python = re.fullmatch(ANY_PYTHON, value)
+                variables[name] = str(self.python) if is_python else self._in_copy(value)
+        inherited = variables.get("PYTHONPATH", "").split(os.pathsep)
         # Packages of another environment would hide the side's.
-        imports = [x for x in imports if x and Path(x).name != "site-packages"]
-        imports = [
-            *map(str, path),
-            str(self.startup),
-            *imports,
-            *([str(self.site)] if self.site else []),
-        ]
+        own = [entry for entry in inherited if entry and Path(entry).name != "site-packages"]
+        sites = [str(self.site)] if self.site else []
+        imports = [*map(str, path), str(self.startup), *own, *sites]
         kernels = filter(None, [str(self.private), variables.get("JUPYTER_PATH")])
         environment = str(self.python.parent.parent)
-        return variables | {
+        of_side = {
             "PATH": f"{self.launchers}{os.pathsep}{self.search_path}",
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(imports)),
             "PWD": str(self.top / self.project),
-            "TMPDIR": str(temp),
             "BOOSTDRIFT_SIDE": f"{self.python}\n{environment}\n{self.top}",
             "VIRTUAL_ENV": environment,
             "UV_PROJECT_ENVIRONMENT": environment,
@@ -101,41 +94,15 @@ class Activation:
             "JUPYTER_PATH": os.pathsep.join(kernels),
             "DVC_SITE_CACHE_DIR": str(self.private / "dvc"),
         }
+        return variables | FIXED | of_side
 
-    def _redirected(self, text: str, fit: Callable[[str, str], str] = lambda _, new: new) -> str:
-        """`fit` is given the text before a path, and the path that replaces it."""
-        known = [re.escape(f"{x}/bin/") for x in user_environments(self.checkout, self.project)]
-        if known:
+    def _with_side_python(self, text: str) -> str:
+        environments = user_environments(self.checkout, self.project)
+        if known := [re.escape(f"{folder}/bin/") for folder in environments]:
             # The bare name is found on PATH, where the side's programs come first.
             text = re.sub(rf"{START}(?:{'|'.join(known)})(?=\w)", "", text)
-        text = re.sub(START + ANY_PYTHON, "python", text)
-        return self._in_copy(text, fit)
+        return self._in_copy(re.sub(START + ANY_PYTHON, "python", text))
 
-    def _in_copy(self, text: str, fit: Callable[[str, str], str] = lambda _, new: new) -> str:
-        def replace(match: re.Match[str]) -> str:
-            if text.startswith(self._ours, match.start()):
-                return match[0]
-            return fit(text[: match.start()], str(self.top))
-
-        return self._mention.sub(replace, text)
-
-    @cached_property
-    def _mention(self) -> re.Pattern[str]:
-        names = {str(self.checkout), str(self.checkout.resolve())}
-        # A shell that came here through a link knows the checkout by another name.
-        here = Path(os.environ.get("PWD", "/"))
-        names |= {str(x) for x in (here, *here.parents) if x.resolve() == self.checkout.resolve()}
-        return re.compile(rf"{START}(?:{'|'.join(map(re.escape, names))}){END}")
-
-    @cached_property
-    def _ours(self) -> tuple[str, ...]:
-        """The cache, and with it the copy, may lie inside the checkout."""
-        return str(cache_folder("scratch").parent), str(self.top)
-
-
-def _for_shell(before: str, path: str) -> str:
-    try:
-        shlex.split(before)
-    except ValueError:  # A quotation is open already.
-        return path
-    return shlex.quote(path)
+    def _in_copy(self, text: str) -> str:
+        """Only without namespaces does the copy lie at another path than the checkout."""
+        return re.sub(START + re.escape(str(self.checkout)) + END, lambda _: str(self.top), text)

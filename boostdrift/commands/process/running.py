@@ -10,17 +10,18 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event
 from typing import IO, Any
 
 from boostdrift.commands.process import launchers
 from boostdrift.commands.process.activation import Activation
+from boostdrift.commands.recording.recorder import RECORDED_PROCESS
+from boostdrift.running.folders import Place
 from boostdrift.support.errors import UserError
 
 SUPERVISOR = Path(__file__).with_name("supervisor.py")
@@ -43,6 +44,15 @@ class CannotRun(UserError):
 
 
 @dataclass(frozen=True)
+class Recorder:
+    """The folder of the recorder's code, the folder that it writes to, and its variables."""
+
+    code: Path
+    folder: Path
+    variables: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Finished:
     # Negative where a signal ended the command itself.
     status: int
@@ -51,38 +61,60 @@ class Finished:
     stdout: str
     stderr: str
     seconds: float
+    # The borrowed files that it read. None where that is not known.
+    borrowed_read: list[str] | None = None
+    # The programs that loaded a model library without the recorder.
+    unrecorded: Sequence[str] = ()
+    disk_was_full: bool = False
+    # Whether the kernel saw any of its programs try the network while that was off.
+    tried_network: bool = False
+
+    def printed(self, words: str) -> bool:
+        return words in self.stderr or words in self.stdout
 
 
 def run_command(
     command: str | Sequence[str],
     *,
-    top: Path,
-    project: str,
-    checkout: Path,
+    place: Place,
     python: Path,
-    site: Path | None,
-    path: Sequence[Path],
-    variables: dict[str, str],
-    temp: Path,
     timeout: float,
+    recorder: Recorder | None = None,
+    network: bool = False,
+    without: Collection[str] = (),
     cancel: Event | None = None,
 ) -> Finished:
     """A string runs in the shell. No process of the command outlives this call."""
-    temp.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="boostdrift-", dir=temp, ignore_cleanup_errors=True) as private:
-        side = Activation(top, project, checkout, python, site, Path(private))
-        launchers.write_launchers(side.launchers, python, side.programs, side.search_path)
-        launchers.write_kernels(side.private, python)
-        launchers.write_handover(side.startup)
+    sandbox = place.sandbox
+    assert sandbox and sandbox.tree.checkout
+    checkout, project = sandbox.tree.checkout, sandbox.tree.project
+    side = Activation(place.top, project, checkout, python, place.site, sandbox.private / "run")
+    launchers.write_launchers(
+        side.launchers, python, side.programs, side.search_path, sandbox.original
+    )
+    launchers.write_kernels(side.private, python)
+    launchers.write_handover(side.startup)
+    code, writable = ([recorder.code], [recorder.folder]) if recorder else ([], [])
+    with (
+        launchers.stand_in_environments(sandbox.copy, project, checkout, side.launchers),
+        sandbox.confine(network, [side.private, *writable], without) as confinement,
+    ):
+        ours = confinement["variables"] | (recorder.variables if recorder else {})
+        # The command may set a folder or a seed of its own, but it cannot turn the recorder off.
+        always = {name: value for name, value in ours.items() if name.startswith("BOOSTDRIFT_")}
         request = {
             "arguments": side.arguments(command),
-            "folder": str(top / project),
-            "variables": side.variables(path, variables, temp),
+            "top": str(place.top),
+            "folder": str(place.project),
+            "variables": side.variables(code) | ours,
+            "namespaces": confinement.get("namespaces"),
+            "borrowed": sorted(sandbox.borrowed_folders),
+            "marker": RECORDED_PROCESS,
         }
-        with launchers.stand_in_environments(top, project, checkout, side.launchers):
-            finished = _supervise(request, timeout, cancel or Event())
+        start = launchers.write_start(side.private, code, always)
+        finished = _supervise(request, start, timeout, cancel or Event())
     if finished.status == NOT_FOUND and (lines := _lines(finished.stderr)):
-        raise CannotRun(lines[-1].replace(f"{top}/", ""))
+        raise CannotRun(lines[-1].replace(f"{place.top}/", ""))
     return finished
 
 
@@ -107,7 +139,7 @@ def last_error(finished: Finished, top: Path) -> tuple[str, str | None]:
 def ran_out_of_disk(finished: Finished) -> bool:
     """Also for a command that went on, since it may have dropped something that it should save."""
     words = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
-    return any(x in text for x in words for text in (finished.stderr, finished.stdout))
+    return finished.disk_was_full or any(map(finished.printed, words))
 
 
 def bounded_text(stream: IO[bytes] | io.BufferedIOBase) -> str:
@@ -125,13 +157,13 @@ def bounded_text(stream: IO[bytes] | io.BufferedIOBase) -> str:
     return (head + gap.encode() + tail).decode(errors="replace")
 
 
-def _supervise(request: dict[str, Any], timeout: float, cancel: Event) -> Finished:
+def _supervise(request: dict[str, Any], start: Path, timeout: float, cancel: Event) -> Finished:
     started = time.monotonic()
     reading, writing = os.pipe()
-    with os.fdopen(reading, "rb") as answers, ThreadPoolExecutor(2) as readers:
+    with os.fdopen(reading, "rb") as answers, ThreadPoolExecutor(3) as readers:
         with os.fdopen(writing, "wb"):
             process = subprocess.Popen(
-                [sys.executable, "-P", SUPERVISOR, str(writing)],
+                [sys.executable, "-P", SUPERVISOR, str(writing), f"--start-with={start}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -140,6 +172,7 @@ def _supervise(request: dict[str, Any], timeout: float, cancel: Event) -> Finish
             )
         assert process.stdin and process.stdout and process.stderr
         texts = [readers.submit(bounded_text, x) for x in (process.stdout, process.stderr)]
+        answered = readers.submit(answers.read)
         timed_out = False
         with suppress(BrokenPipeError), process.stdin:
             process.stdin.write(json.dumps(request).encode() + b"\n")
@@ -147,7 +180,7 @@ def _supervise(request: dict[str, Any], timeout: float, cancel: Event) -> Finish
             while process.poll() is None and not timed_out and not cancel.wait(POLL_SECONDS):
                 timed_out = time.monotonic() - started > timeout and process.poll() is None
         with process:
-            answer = json.loads(answers.read() or "{}")
+            answer = json.loads(answered.result() or "{}")
             stdout, stderr = (text.result() for text in texts)
     if "refused" in answer:
         raise CannotRun(f"{request['arguments'][0]}: {answer['refused']}")
@@ -156,7 +189,18 @@ def _supervise(request: dict[str, Any], timeout: float, cancel: Event) -> Finish
     status = answer["status"]
     # A shell reports the signal that ended its child as 128 plus the signal's number.
     name = SIGNALS.get(-status if status < 0 else status - SHELL_SIGNAL_BASE)
-    return Finished(status, name, timed_out, stdout, stderr, time.monotonic() - started)
+    return Finished(
+        status,
+        name,
+        timed_out,
+        stdout,
+        stderr,
+        seconds=time.monotonic() - started,
+        borrowed_read=answer["read"],
+        unrecorded=answer["unrecorded"],
+        disk_was_full=answer["disk_was_full"],
+        tried_network=answer["tried_network"],
+    )
 
 
 def _lines(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""A script that runs one command, and ends every process that the command started.
+"""A script that confines one command, runs it, and ends every process that the command started.
 
 It reads the request from its input, and stops the command when that input closes. The system
 closes it when boostdrift dies, even by SIGKILL.
@@ -18,8 +18,12 @@ from uuid import uuid4
 
 import psutil
 
+from boostdrift.commands.process import observing
+
 PR_SET_CHILD_SUBREAPER = 36
 MARK = "BOOSTDRIFT_RUN"
+# Importing a model library takes several times as long.
+LOOK_EVERY_SECONDS = 0.1
 
 
 def main() -> None:
@@ -31,7 +35,13 @@ def main() -> None:
     over, mark = Event(), uuid4().hex
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: over.set())
+    namespaces = request["namespaces"]
     try:
+        if namespaces:
+            from boostdrift.running.worker.namespaces import enter
+
+            enter(**namespaces)
+        reads = observing.Reads(request["top"], request["borrowed"])
         command = subprocess.Popen(
             request["arguments"],
             cwd=request["folder"],
@@ -49,14 +59,28 @@ def main() -> None:
 
     Thread(target=end_after, args=(lambda: os.read(0, 1),), daemon=True).start()
     Thread(target=end_after, args=(command.wait,), daemon=True).start()
-    over.wait()
+    unrecorded, disk_was_full = observing.Unrecorded(request["marker"]), False
+    while not over.wait(LOOK_EVERY_SECONDS):
+        reads.collect()
+        unrecorded.collect()
+        disk_was_full |= observing.disk_is_full(request["top"])
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(command.pid, signal.SIGKILL)
     status = command.wait()
     # A process may start another while it is being killed.
     while sum(map(_kill, _survivors(mark))):
         pass
-    _answer({"status": status})
+    reads.collect()
+    is_offline = namespaces and not namespaces["network"]
+    _answer(
+        {
+            "status": status,
+            "read": None if reads.paths is None else sorted(reads.paths),
+            "unrecorded": sorted(unrecorded.programs),
+            "disk_was_full": disk_was_full,
+            "tried_network": bool(is_offline) and observing.tried_the_network(),
+        }
+    )
 
 
 def _survivors(mark: str) -> list[psutil.Process]:
@@ -76,8 +100,8 @@ def _kill(process: psutil.Process) -> bool:
 
 
 def _answer(answer: dict[str, object]) -> None:
-    with suppress(BrokenPipeError):
-        os.write(int(sys.argv[1]), json.dumps(answer).encode())
+    with suppress(BrokenPipeError), os.fdopen(int(sys.argv[1]), "w") as pipe:
+        json.dump(answer, pipe)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from boostdrift.commands.recording.models import Job, Recording
+from boostdrift.support.files import write
 from boostdrift_recorder.formats import model_format
 
 # Past this many bytes, a recording keeps predictions and no longer what a refit needs.
 DISK_BUDGET = 4 << 30
+# Files in the folder of a recording. The recorder removes the first if the disk is full.
+HAS_ROOM, RECORDED_PROCESS, REFUSED = "has-room", "recorded-process", "refused"
 
 
 def recorder_variables(
@@ -18,15 +21,22 @@ def recorder_variables(
     site: Path | None = None,
     segments: Iterable[str] = (),
     budget: int = DISK_BUDGET,
+    copy: Path | None = None,
+    services: Iterable[int] | None = None,
 ) -> dict[str, str]:
     """The environment variables that record a command into `folder`, which must be new or empty.
 
-    `top` is the top of the scratch copy, `checkout` the user's own, and `site` a folder of further
-    installs.
+    `top` is the top of the scratch copy as the command sees it, and `copy` as the host does.
+    `checkout` is the user's own, and `site` a folder of further installs. `services` are the
+    ports of this machine's servers, and None where the command may use the network.
     """
+    write(folder / HAS_ROOM, "")
+    write(folder / RECORDED_PROCESS, "A process that is recorded maps this file.")
     settings = {
         "folder": str(folder.resolve()),
         "top": str(top.resolve()),
+        "copy": str((copy or top).resolve()),
+        "services": None if services is None else sorted(services),
         "checkout": str(checkout.resolve()),
         "site": site and str(site.resolve()),
         "segments": list(segments),
@@ -34,6 +44,15 @@ def recorder_variables(
     }
     # Without a fixed seed, a set of column names has another order in every run.
     return {"BOOSTDRIFT_RECORD": json.dumps(settings), "PYTHONHASHSEED": "0"}
+
+
+def found_disk_full(folder: Path) -> bool:
+    return not (folder / HAS_ROOM).exists()
+
+
+def refused_addresses(folder: Path) -> list[str]:
+    file = folder / REFUSED
+    return sorted(set(file.read_text("utf-8", "replace").split())) if file.exists() else []
 
 
 def is_model_file(path: Path) -> bool:

@@ -16,7 +16,7 @@ NOISE = re.compile(r"\[\d\d:\d\d:\d\d\] (WARNING: )?|\S+\.(cc|cpp|h):\d+: | at /
 NO_MEMORY = re.compile(r"MemoryError|bad_alloc|Cannot allocate memory|failed to map segment")
 MACHINE_TROUBLE = re.compile(
     r"No space left on device|Disk quota exceeded|File too large|Too many open files|"
-    r"can't start new thread|Input/output error|No usable temporary directory"
+    r"can't start new thread|Input/output error|No usable temporary directory|cannot isolate "
 )
 
 # `error` is the only kind that is sure to come again. `access` is a file or a module that could not

@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
+from boostdrift.running.worker.confinement import confine
 from boostdrift.running.worker.failures import Failure, failure_of
 from boostdrift.running.worker.protocol import receive, send
 from boostdrift.support import archive
@@ -83,6 +84,8 @@ def _answer_in_a_child(request: dict[str, Any], replies: IO[bytes]) -> None:
 
 def _answer(request: dict[str, Any]) -> bytes:
     try:
+        if request["confinement"]:
+            confine(request["confinement"])
         if request["folder"]:
             _enter(**request["folder"])
         module, name = request["handler"].split(":")

@@ -23,11 +23,20 @@ from boostdrift.sides.environments.pythons import find_python
 from boostdrift.sides.environments.resolving import with_files
 from boostdrift.sides.environments.uv import UvError, explain, private_folder, uv
 from boostdrift.support.cache import exclusive, touch
-from boostdrift.support.files import cache_folder, text_digest, write, write_json
+from boostdrift.support.files import (
+    PACKAGE,
+    cache_folder,
+    file_digest,
+    text_digest,
+    write,
+    write_json,
+)
 from boostdrift.support.masking import mask_sources
 from boostdrift.support.progress import say
 
 PYTHON = "bin/python"
+# It starts the recorder in a command's processes, whatever their variables are.
+HOOK = PACKAGE.with_name("boostdrift_recorder") / "hook.py"
 _checked: set[Path] = set()
 
 
@@ -101,6 +110,8 @@ def _build(entry: Path, lock: Lock) -> None:
         content = json.loads(origin.read_bytes())
         write_json(origin, content | {"url": mask_sources(content["url"])})
     write(site / "boostdrift-bytecode.pth", ALWAYS_WRITE)
+    write(site / "boostdrift_hook.py", HOOK.read_bytes())
+    write(site / "boostdrift-hook.pth", "import boostdrift_hook\n")
     bytecode = share_bytecode(site, installed, lock.python)
     check_bytecode(bytecode, entry / "venv" / PYTHON)
     files = _digest(entry)
@@ -142,7 +153,7 @@ def _install(entry: Path, lock: Lock, pins: Sequence[Pin], *options: str) -> Non
 
 
 def _digest(entry: Path) -> str:
-    return text_digest(file_states(entry / "venv"))
+    return text_digest([file_states(entry / "venv"), file_digest(HOOK)])
 
 
 def _site(entry: Path) -> Path:
