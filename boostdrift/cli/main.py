@@ -21,8 +21,8 @@ app = typer.Typer(
 
 ABOUT_COMMAND = (
     "After `--`, give your training command, such as `-- python train.py`. It is run as written, "
-    "several times, in scratch copies of the repository. If it uploads or registers a model, turn "
-    "that off first. Without a command, boostdrift.yaml or params.yaml says what to judge."
+    "several times and in isolation: it has no network, and nothing that it writes lasts. Without "
+    "a command, boostdrift.yaml or params.yaml says what to judge."
 )
 
 
@@ -54,7 +54,28 @@ From = Annotated[
     list[str] | None,
     _option("PIN", "A pin to start from, in place of the lock's. Repeatable.", "--from"),
 ]
+Network = Annotated[
+    bool, typer.Option("--network", help="Let the command use the network, which is otherwise off.")
+]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Show every case and detail.")]
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"boostdrift {version('boostdrift')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def _settings(ctx: typer.Context) -> tuple[Any, Any]:
@@ -73,6 +94,7 @@ def _settings(ctx: typer.Context) -> tuple[Any, Any]:
         lock=given["lock"],
         only=list(given["only"] or ()),
         describe=bool(given["verbose"] or given["html"]),
+        network=given["network"],
     )
     return request, Outputs(files[0], files[1], files[2], given["verbose"])
 
@@ -86,6 +108,7 @@ def compare(
     python: Python = None,
     lock: LockFile = None,
     only: Only = None,
+    network: Network = False,
     json: Json = None,
     md: Markdown = None,
     html: Html = None,
@@ -106,6 +129,7 @@ def try_pins(
     python: Python = None,
     lock: LockFile = None,
     only: Only = None,
+    network: Network = False,
     json: Json = None,
     md: Markdown = None,
     html: Html = None,
@@ -131,6 +155,7 @@ def history(
     python: Python = None,
     lock: LockFile = None,
     only: Only = None,
+    network: Network = False,
     json: Json = None,
     md: Markdown = None,
     html: Html = None,
