@@ -45,6 +45,10 @@ jobs:
           tool/bin/uv pip install --quiet --python tool "$BOOSTDRIFT"
         env:
           BOOSTDRIFT: ${{ github.workspace }}
+      # Ubuntu forbids the namespaces in which a check isolates your code. Where this cannot be
+      # changed, the check still runs, with a weaker guard.
+      - name: Allow user namespaces
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0 || true
       # The checkout is the pull request merged into its target branch, which is the first parent.
       - name: Judge the upgrade
         run: |

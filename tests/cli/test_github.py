@@ -34,10 +34,10 @@ def load(file):
     return YAML(typ="safe").load(Path(file))
 
 
-def test_a_command_gets_three_files_and_a_plain_warning():
+def test_a_command_gets_three_files_and_a_plain_account():
     Path("requirements.txt").write_text("numpy\n")
     output = init(".", "--command", "python src/churn.py --seed 1")
-    assert "as written, more than once" in output
+    assert "as written, more than once" in output and "`network: true`" in output
     assert f"names no Python, so the workflow uses {PYTHON}" in output
     assert load("boostdrift.yaml")["commands"] == {"churn": {"run": "python src/churn.py --seed 1"}}
     written = run(".", "git", "ls-files", "--others").split()
@@ -125,6 +125,16 @@ def test_private_reports_and_the_write_token_stay_apart_from_the_public():
     assert not any("checkout" in step.get("uses", "") for step in comment["steps"])
     for step in (step for step in check["steps"] if "upload" in step.get("uses", "")):
         assert step["with"]["path"].endswith(".md") or "repository.private" in step["if"]
+
+
+def test_namespaces_are_allowed_first_and_a_runner_without_sudo_goes_on(tmp_path):
+    init(".", "--command", "make")
+    steps = {step.get("name"): step for step in load(WORKFLOW)["jobs"]["check"]["steps"]}
+    names = list(steps)
+    assert names.index("Allow user namespaces") < names.index("Judge the upgrade")
+    script = steps["Allow user namespaces"]["run"]
+    assert "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0" in script
+    run(".", "bash", "-ec", f"PATH={tmp_path}/empty; {script}")
 
 
 def test_this_repository_uses_what_init_writes():

@@ -52,6 +52,8 @@ class Runner:
         stand_in = Path(__file__).with_name("gh.py").read_text()
         (tools / "gh").write_text(f"#!{sys.executable}\n{stand_in}")
         (tools / "gh").chmod(0o755)
+        # A test must not change this machine's kernel settings.
+        (tools / "sudo").symlink_to(shutil.which("false"))
         self.comments.write_text(json.dumps(OTHERS))
         # Packages come from this machine's cache, and not from a new download for every test.
         self.fixed = {

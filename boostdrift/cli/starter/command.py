@@ -28,8 +28,8 @@ def add_command(folder: Path, command: str) -> None:
     github.add_check(draft, top or root, _setup(draft, top or root))
     summary = (
         f"Each check will run this command as written, more than once: {command}\n"
-        "It runs in a scratch copy of the repository, but with your environment and network, so "
-        "it must not deploy a model or write to a shared service."
+        "It runs in a scratch copy of the repository, without the network. If it must download "
+        f"its data, set `network: true` on it in {SETTINGS}."
     )
     repository.write(draft, top, summary)
     move = "" if root == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
