@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
 import sys
 from typing import Any, Collection
 
@@ -49,6 +50,8 @@ def outside_address(
     """
     is_lookup = event in ("socket.getaddrinfo", "socket.gethostbyname")
     address = (*arguments, None)[:2] if is_lookup else arguments[1]
+    if isinstance(address, (str, bytes)):
+        return os.fsdecode(address) if _is_socket_of_service(os.fsdecode(address)) else None
     if not isinstance(address, tuple) or not isinstance(address[0], (str, bytes)):
         return None
     host, port = os.fsdecode(address[0]), address[1]
@@ -77,7 +80,9 @@ def _audit(event: str, arguments: tuple[Any, ...], is_finalizing: Any = sys.is_f
         for path_place, descriptor_place in CHANGES[event]:
             _check_change(event, arguments[path_place], arguments[descriptor_place])
     elif event in NETWORK_EVENTS and not _rules["network"]:
-        _check_connection(event, arguments)
+        address = outside_address(event, arguments, _rules["services"])
+        if address:
+            raise OSError(errno.ENETUNREACH, CONNECTION_REFUSED, address)
 
 
 def _check_change(event: str, path: Any, folder_descriptor: int | None) -> None:
@@ -90,14 +95,11 @@ def _check_change(event: str, path: Any, folder_descriptor: int | None) -> None:
         check_write(path, follow=event in ("os.chmod", "os.utime"))
 
 
-def _check_connection(event: str, arguments: tuple[Any, ...]) -> None:
-    address = outside_address(event, arguments, _rules["services"])
-    if event == "socket.connect" and isinstance(arguments[1], (str, bytes)):
-        socket_file = os.fsdecode(arguments[1])
-        if not (socket_file.startswith("\0") or _is_writable(socket_file, True)):
-            address = socket_file
-    if address:
-        raise OSError(errno.ENETUNREACH, CONNECTION_REFUSED, address)
+def _is_socket_of_service(path: str) -> bool:
+    """In namespaces, a service's socket file is covered by a file of another kind."""
+    if not os.path.exists(path):
+        return False
+    return not _is_writable(path, True) if _rules else not stat.S_ISSOCK(os.stat(path).st_mode)
 
 
 def _is_writable(path: str, follow: bool) -> bool:

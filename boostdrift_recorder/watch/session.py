@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import errno
 import json
 import mmap
@@ -123,13 +124,12 @@ def note_if_disk_is_full(error: BaseException) -> None:
             os.remove(os.path.join(SETTINGS["folder"], "has-room"))
 
 
-def mark_as_recorded() -> Any:
+def mark_as_recorded() -> None:
     """Maps a file into memory, by which the host tells this process and its forks from others."""
-    with suppress(OSError), open(
-        os.path.join(SETTINGS["folder"], "recorded-process"), "rb"
-    ) as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return None
+    with open(os.path.join(SETTINGS["folder"], "recorded-process"), "rb") as file:
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    # Python would let go of the mapping while it shuts down, when the host may still look.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(mapping))
 
 
 def describe(error: BaseException) -> str:

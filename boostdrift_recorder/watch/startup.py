@@ -8,6 +8,7 @@ import site
 import sys
 import traceback
 import warnings
+from functools import lru_cache
 from importlib import import_module
 from typing import Any, Callable
 
@@ -23,15 +24,11 @@ LIBRARY_MODULES = (
 MOST_WARNINGS = 50
 
 
-_started: list[Any] = []
-
-
+@lru_cache(maxsize=None)
 def start() -> None:
     """Both the environment and PYTHONPATH lead here, and the first of them does the work."""
-    if _started:
-        return
-    _started.append(session.mark_as_recorded())
     with own_work("starting"):
+        session.mark_as_recorded()
         os.makedirs(os.path.join(SETTINGS["folder"], "seeds"), exist_ok=True)
         os.makedirs(os.path.join(SETTINGS["folder"], "data"), exist_ok=True)
         log("start", top=SETTINGS["copy"])

@@ -164,16 +164,16 @@ def test_with_the_network_on_refits_stay_offline(tmp_path, protection, how):
 @protections("namespaces", "guard")
 def test_a_service_behind_a_socket_file_is_out_of_reach(tmp_path, protection):
     # No overlay covers this folder, just as none covers a database's socket in /run.
-    path = str(new_marks().parent.parent / "locks/service")
-    text = f"import os, socket\nos.chdir('{Path(path).parent}')\nsocket.socket(socket.AF_UNIX).connect('service')"
+    path = str(cache_folder("locks") / "service")
+    text = f"import os, socket\nos.chdir('{Path(path).parent}')\n"
+    text += "socket.socket(socket.AF_UNIX).connect('service')"
     folder = team(tmp_path, {"train.py": text})
     with socket.socket(socket.AF_UNIX) as service:
         Path(path).unlink(missing_ok=True)
         service.bind(path)
         service.listen()
         service.setblocking(False)
-        status = 2 if protection == "guard" else 1
-        compare_under(protection, folder, status=status)
+        assert "tried to reach service" in compare_under(protection, folder, status=2)
         with pytest.raises(BlockingIOError):
             service.accept()
 

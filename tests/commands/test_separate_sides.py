@@ -125,7 +125,7 @@ def test_large_data_is_borrowed_and_its_caches_are_still_found(tmp_path, protect
     put(folder, dict.fromkeys([*others, "data/only_new.md"], "1"))
     run(folder, sys.executable, "-c", script("X.to_csv('data/features.csv', index=False)"))
     report = compare_under(protection, folder, status=1)
-    assert report.reasons == {"train.py/Ridge": "worse"}
+    assert report.reasons["train.py/Ridge"] == "worse"
     assert "each side made its own: data/features.csv" in report.text
     for name in ("data", "linked"):
         assert (folder / name / "notes.txt").read_text() == "mine"

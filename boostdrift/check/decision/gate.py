@@ -1,6 +1,6 @@
 """The gate's settings. A change cannot loosen the gate that judges it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from boostdrift.settings.options import SMALL_TABLE, Acceptance, CompareOptions
 from boostdrift.settings.selection import is_selected
@@ -35,11 +35,13 @@ class Gate:
 
     def entries_for(self, name: str) -> list[Acceptance]:
         """An entry that was pasted from a pull request has a command without its arguments."""
-        return [
-            entry
-            for entry in self.accept
-            if is_selected(name, [entry.id]) or entry.id == public_command(name)
-        ]
+        found = []
+        for entry in self.accept:
+            if is_selected(name, [entry.id]):
+                found.append(entry)
+            elif entry.id == public_command(name):
+                found.append(replace(entry, id=name))
+        return found
 
     def accepted_pins(self, name: str) -> frozenset[str]:
         return frozenset(pin for entry in self.entries_for(name) for pin in entry.upgrade.split())
