@@ -114,7 +114,8 @@ class _Search:
             return side.tree.files.get(path, Path(path)).stat().st_mtime_ns, path
 
         # An empty file is never read. It can only mark a step as done, so every trial lacks it.
-        stamps = frozenset(x for x in side.removable_files if not side.tree.sizes[x])
+        empty = [path for path, size in side.tree.sizes.items() if not size]
+        stamps = frozenset(filter(side.is_removable, empty))
         # A cache is usually younger than its data, so the youngest files are tried first.
         pending = [sorted(unsettled, key=age)]
         caches: set[str] = set()
@@ -166,8 +167,9 @@ def _folder_of(group: Collection[str], side: Side) -> Paths:
     if folder in ("", side.tree.project, *parents(side.tree.project)):
         return frozenset()
     inside = {x for x in side.tree.files if x.startswith(f"{folder}/")}
-    if not inside <= side.removable_files:
-        return side.removable_files & inside
+    removable = frozenset(filter(side.is_removable, inside))
+    if removable != inside:
+        return removable
     return frozenset({folder, *inside, *(x for x in side.tree.folders if folder in parents(x))})
 
 

@@ -5,7 +5,7 @@ import os
 import posixpath
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -205,7 +205,7 @@ def _run_once(
         borrowed_read = borrowed_read.intersection(finished.borrowed_read)
     read += borrowed_read - {*written}
     read += _read_before_writing(recording, side, command.without)
-    given = frozenset(read) & side.removable_files if read else frozenset()
+    given = _removable(read, side)
     return CommandRun(
         side,
         finished,
@@ -221,6 +221,10 @@ def _run_once(
         refused=refused_addresses(recorded),
         borrowed=bool(sandbox.loans),
     )
+
+
+def _removable(paths: Iterable[str], side: Side) -> frozenset[str]:
+    return frozenset(filter(side.is_removable, paths))
 
 
 def _side_words(side: Side, place: Place) -> list[str]:
@@ -262,8 +266,8 @@ def _read_outside(recording: Recording, sandbox: Sandbox) -> frozenset[str]:
 
 def _read_before_writing(recording: Recording, side: Side, absent: frozenset[str]) -> list[str]:
     """A cache may grow with each run. DVC reads its outputs too, but only to hash them."""
-    updated = {path for path, x in recording.inside.items() if x.first == "read" and x.written}
-    updated = (updated & side.removable_files) - absent
+    touched = {path for path, x in recording.inside.items() if x.first == "read" and x.written}
+    updated = _removable(touched, side) - absent
     outputs = dvc.pointers(side.tree.files) if updated else {}
     return [x for x in updated if outputs.keys().isdisjoint((*parents(x), x))]
 

@@ -48,19 +48,10 @@ class Side:
         pointers = (f"{x}.dvc" for x in (*parents(path), path))
         return not self.tree.tracked.isdisjoint([path, *pointers])
 
-    @cached_property
-    def removable_files(self) -> frozenset[str]:
-        """The files that a command may be tried without, to see whether it makes them itself."""
-        others = self.tree.files.keys() - self.tree.tracked - self.tree.links.keys()
-        pointers = [
-            path.removesuffix(".dvc") for path in self.tree.tracked if path.endswith(".dvc")
-        ]
-        under_dvc = tuple(f"{path}/" for path in pointers)
-        return frozenset(
-            path
-            for path in others
-            if not (NEVER_REMOVED.search(path) or f"{path}/".startswith(under_dvc))
-        )
+    def is_removable(self, path: str) -> bool:
+        """Whether a command may be tried without this file, to see if it makes the file itself."""
+        is_plain_file = path in self.tree.files and path not in self.tree.links
+        return is_plain_file and not (NEVER_REMOVED.search(path) or self.is_versioned(path))
 
     @cached_property
     def folder(self) -> Path:

@@ -1,5 +1,6 @@
 """The files of one side of a check, and the scratch copies in which its code runs."""
 
+import hashlib
 import json
 import os
 import posixpath
@@ -14,7 +15,7 @@ from pathlib import Path
 from queue import LifoQueue
 
 from boostdrift.support import copying
-from boostdrift.support.files import file_digest, replacing, text_digest
+from boostdrift.support.files import file_digest, replacing
 from boostdrift.support.git import History, make_repository
 from boostdrift.support.listing import MARKERS, is_internal, parents
 from boostdrift.support.loans import Loan, choose_loans, uncover
@@ -60,7 +61,10 @@ class Tree:
 
     @cached_property
     def digest(self) -> str:
-        return text_digest([self.project, {path: self._identity(path) for path in self.files}])
+        digest = hashlib.sha256(os.fsencode(self.project))
+        for path in sorted(self.files):
+            digest.update(ascii((path, self._identity(path))).encode())
+        return digest.hexdigest()
 
     @cached_property
     def sizes(self) -> dict[str, int]:
