@@ -27,14 +27,23 @@ from boostdrift_recorder.models.settings import effective_settings
 
 
 def refit(job: dict[str, Any], files: dict[str, Path]) -> dict[str, Any]:
-    """Fits on the rows `train`, and predicts the rows `test` in the order given."""
+    """Fits on the rows `train`, and predicts the rows `test` in the order given.
+
+    It also predicts the rows that `asked` lists, from kept tables or the training table.
+    """
     files = _resolved(files)
     _enter(job["process"])
     recorded = storage.load("call", files)
     call = recorded["call"]
     count = length(call.data()[0]) or 0
     test = spread(count) if job["test"] is None else np.asarray(job["test"], dtype=np.int64)
-    features = slicing.features(call, test)
+    features = slicing.features(call, test if len(test) else spread(count, 1))
+    asked = [
+        slicing.asked_features(storage.load(name, files), rows)
+        if name
+        else slicing.features(call, np.asarray(rows, dtype=np.int64))
+        for name, rows in job["asked"]
+    ]
     if job["winner"] is not None:
         changes.use_winner(call, job["winner"])
     if job["train"] is not None:
@@ -47,7 +56,8 @@ def refit(job: dict[str, Any], files: dict[str, Path]) -> dict[str, Any]:
     seconds = time.perf_counter() - started
     model = changes.with_winner_fitted(call, model)
     return {
-        "predictions": predict(model, features, job["classes"]),
+        "predictions": predict(model, features, job["classes"]) if len(test) else None,
+        "asked": [predict(model, rows, job["classes"]) for rows in asked],
         "fit_seconds": seconds,
         "settings": effective_settings(model) if job["describe"] else {},
     }

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from boostdrift.commands.findings import InputChanges, MetricChange, OutputChange
+from boostdrift.tasks.standing import Role, TestedOn
 
 Decision = Literal["pass", "review", "fail"]
 Verdict = Literal[
@@ -35,10 +36,12 @@ Reason = Literal[
     "cannot-save",
     # These go to review.
     "noisy",  # The scores allow both a harmless change and a real loss.
+    "untested",  # Folds show a change that only the command's own test rows could confirm.
+    "objective",  # The objective's metric shows a loss, and the command's own metrics do not.
     "fixed",  # Only the new side runs.
     "removed",  # The new side does not have the case or the command.
     "crashed-once",  # A fit crashed, and its second try did not.
-    "unpaired-rows",  # The sides trained on different rows.
+    "unpaired-rows",  # The sides trained on different rows, and no test rows are known.
     "unscorable",  # The model moved, and there is no metric for it.
     "not-refitted",  # The model moved, and could not be fitted again.
     "not-reproduced",  # The model's first fit moved in a way that its refits do not show.
@@ -109,6 +112,10 @@ class MeasureFinding:
     # The margin that applied, after allowing for the model's skill.
     margin: float
     too_small: bool = False
+    role: Role = "decides"
+    # Which rows were scored, and how many.
+    tested_on: TestedOn = "splits"
+    rows: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A model that was recorded from a command, as a case."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from boostdrift.commands.command import PairedCommand
 from boostdrift.commands.command_runs import CommandRuns
 from boostdrift.commands.findings import InputChanges
+from boostdrift.commands.paired_tests import PairedTests
 from boostdrift.commands.recorded_measures import RecordedMeasures
 from boostdrift.commands.recording.inputs import (
     input_changes,
@@ -16,7 +18,8 @@ from boostdrift.commands.recording.inputs import (
 )
 from boostdrift.commands.recording.models import RecordedModel, paired_calls
 from boostdrift.commands.recording.row_pairs import pair_rows
-from boostdrift.data.folds import Folds
+from boostdrift.commands.watched_rows import WatchedGroup, watched_calls, watched_tests
+from boostdrift.data.folds import Folds, Layout
 from boostdrift.running.calls import Call
 from boostdrift.running.fits import Fit, Measured
 from boostdrift.running.runner import Runner
@@ -36,7 +39,8 @@ from boostdrift.sides.side import Side
 from boostdrift.support.archive import Array
 from boostdrift.support.files import text_digest
 from boostdrift.tasks.kinds import Task
-from boostdrift.tasks.metrics import Unscorable
+from boostdrift.tasks.metrics import Metric, Unscorable
+from boostdrift.tasks.standing import TestedOn
 from boostdrift.tasks.truth import Truth
 
 REFIT_HANDLER = "boostdrift_recorder.replay:refit"
@@ -57,7 +61,6 @@ class RecordedCase(PairedCase):
         self.old, self.new = self.models = models
         self.first = _first_fit(self.old), _first_fit(self.new)
         self._runs, self._runner = runs, runner
-        self._measures = RecordedMeasures(command, models)
         # Settings to give the new side in place of its own. They undo a tuning loop's luck.
         self.old_choices: dict[str, Any] = {}
         # Whether it is one of a tuning loop's trials, and is not saved.
@@ -74,6 +77,37 @@ class RecordedCase(PairedCase):
         """For each of the old side's rows, its position on the new side."""
         return pair_rows(self.old, self.new)
 
+    @cached_property
+    def tests(self) -> PairedTests | None:
+        """The command's own test rows, where both sides show their labels."""
+        return PairedTests.of(self.old, self.new)
+
+    @property
+    def tested_on(self) -> TestedOn:
+        if self.tests:
+            return "test rows"
+        return "seen folds" if self.old.continues or self.new.continues else "folds"
+
+    @property
+    def size(self) -> int:
+        return self.old.inputs.rows
+
+    @cached_property
+    def watched(self) -> list[WatchedGroup]:
+        """All that refits predict of the command's own rows. Test rows come first."""
+        others = watched_calls([case.models for case in (self, *self.copies)], self.tests)
+        return [watched_tests(self.tests), *others] if self.tests else others
+
+    @cached_property
+    def _measures(self) -> RecordedMeasures:
+        return RecordedMeasures(self.command, self.models, self.tests)
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        roles = self._measures.roles()
+        found = self.scoring.metrics(self.task, self.truth)
+        return [replace(metric, role=roles[metric.name]) for metric in found]
+
     @property
     def task(self) -> Task:
         return self._measures.task
@@ -88,20 +122,29 @@ class RecordedCase(PairedCase):
 
     @cached_property
     def truth(self) -> Truth:
-        assert self.old.target is not None
-        target = self.old.target.astype(int) if self._measures.gives_log_odds else self.old.target
-        return Truth(target, self.old.weights, self.old.queries)
+        if self.tests:
+            truth = self.tests.truth
+        else:
+            assert self.old.target is not None
+            truth = Truth(self.old.target, self.old.weights, self.old.queries)
+        if self._measures.gives_log_odds:
+            return replace(truth, target=truth.codes)
+        return truth if self.old.classes else replace(truth, target=truth.target.astype(float))
 
     @cached_property
-    def folds(self) -> Folds:
+    def folds(self) -> Layout:
+        if self.tests:
+            queries = self.truth.queries
+            return Layout(np.arange(len(self.truth)) if queries is None else queries)
         groups = self.old.groups if self.old.queries is None else self.old.queries
         return Folds(len(self.truth), strata=self.task.strata(self.truth), groups=groups)
 
-    @property
+    @cached_property
     def segments(self) -> Mapping[str, Array]:
-        if lacking := [x for x in self.command.measures.segments if x not in self.old.segments]:
+        found = self.tests.segments if self.tests else self.old.segments
+        if lacking := [name for name in self.command.measures.segments if name not in found]:
             raise Unscorable(f"The segment column {lacking[0]} is not among the model's inputs.")
-        return self.old.segments
+        return found
 
     @property
     def summary(self) -> ModelSummary:
@@ -119,21 +162,36 @@ class RecordedCase(PairedCase):
     def judges_old_winner(self) -> bool:
         """Whether it is a search that the change leaves alone, so that a new winner is luck."""
         old, new = self.old.search, self.new.search
-        return bool(old and new and (old.declaration == new.declaration or not self.code_differs))
+        if not (old and new) or new.failed > old.failed:
+            return False
+        return old.declaration == new.declaration or not self.code_differs
 
     def split(self, number: int) -> SplitCalls:
-        split, positions = self.folds.split(number), self.new_positions
-        assert positions is not None
-        # Each side keeps its own order of rows, since a model can depend on it.
-        old = self._refit(0, train=np.sort(split.kept), test=split.held, replicate=number + 1)
-        new = self._refit(
-            1,
-            train=np.sort(positions[split.kept]),
-            test=positions[split.held],
-            replicate=number + 1,
-            settings=self.old_choices,
+        if self.tests:
+            tested = np.arange(len(self.truth))
+            rows = [(self.tests.training_rows(side, number), tested[:0]) for side in (0, 1)]
+        else:
+            assert isinstance(self.folds, Folds) and self.new_positions is not None
+            split, positions = self.folds.split(number), self.new_positions
+            tested = split.held
+            # Each side keeps its own order of rows, since a model can depend on it.
+            rows = [
+                (np.sort(split.kept), tested),
+                (np.sort(positions[split.kept]), positions[tested]),
+            ]
+        watched = [pair for group in self.watched for pair in group]
+        old, new = (
+            self._refit(
+                side,
+                train=train,
+                test=test,
+                replicate=number + 1,
+                settings=self.old_choices if side else {},
+                asked=[(pair[side].asked, pair[side].rows) for pair in watched],
+            )
+            for side, (train, test) in enumerate(rows)
         )
-        return SplitCalls(old, new, split.held, self.truth.take(split.held))
+        return SplitCalls(old, new, tested, self.truth.take(tested))
 
     def with_settings(self, values: dict[str, Any]) -> Call:
         return self._refit(1, settings=self.old_choices | values)
@@ -174,6 +232,11 @@ class RecordedCase(PairedCase):
             found = _both_classes(0.5 + np.tanh(found / 2) / 2)
         return Fit(predictions=found, measured=measured)
 
+    def as_split_fit(self, side: int, outcome: Any) -> Outcome:
+        if self.tests and not isinstance(outcome, Failure):
+            outcome = outcome | {"predictions": self.tests.as_scored(side, outcome["asked"])}
+        return self.as_fit(outcome)
+
     @property
     def outcome_settings(self) -> set[str]:
         winners = (model.search.winner for model in self.models if model.search)
@@ -191,12 +254,15 @@ class RecordedCase(PairedCase):
     def _refit(self, side: int, **job: Any) -> Call:
         model, on = self.models[side], self.sides.both[side]
         search = (self.old if self.judges_old_winner else model).search
+        files = dict(model.files)
+        for asked, _ in job.get("asked", ()):
+            files |= {path.name: path for path in asked.files} if asked else {}
         call = Call(
             environment=on.environment,
             handler=REFIT_HANDLER,
             job=model.refit_job(winner=search.winner if search else None, **job),
-            files=model.files,
-            fingerprint=text_digest([on.fingerprint, sorted(x.name for x in model.files.values())]),
+            files=files,
+            fingerprint=text_digest([on.fingerprint, sorted(path.name for path in files.values())]),
             cacheable=False,
             folder=on.copies,
             from_top=True,

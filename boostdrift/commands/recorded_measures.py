@@ -1,4 +1,4 @@
-"""The task and the metrics of a recorded model, from its objective and its command's settings."""
+"""The task and the metrics of a recorded model, from its command and its objective."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,19 +6,25 @@ from functools import cached_property
 import numpy as np
 
 from boostdrift.commands.command import PairedCommand
+from boostdrift.commands.paired_tests import PairedTests
 from boostdrift.commands.recording.models import RecordedModel
 from boostdrift.settings.cases import Measures
 from boostdrift.support.errors import UserError
 from boostdrift.tasks.kinds import Classification, Task
 from boostdrift.tasks.metrics import Unscorable
 from boostdrift.tasks.objectives import CLASSES, RANKS, VALUES, Objective, objective_of
+from boostdrift.tasks.standing import Role
 from boostdrift_recorder.models.settings import CUSTOM
+
+# These move by a whole row at a time, so they could seldom prove a change harmless.
+STEP_METRICS = ("accuracy", "precision", "recall", "f1")
 
 
 @dataclass(frozen=True)
 class RecordedMeasures:
     command: PairedCommand
     models: tuple[RecordedModel, RecordedModel]
+    tests: PairedTests | None
 
     @cached_property
     def task(self) -> Task:
@@ -33,30 +39,51 @@ class RecordedMeasures:
 
     @property
     def threshold(self) -> float | None:
-        return self.command.measures.threshold if self.task.name == "binary" else None
+        if self.task.name != "binary":
+            return None
+        named = self.command.measures
+        # A named metric has the threshold that the settings give it, or else the default one.
+        used = self.tests.threshold if self.tests and not named.metrics else None
+        return named.threshold or used
 
     @cached_property
     def gives_log_odds(self) -> bool:
         """Whether a custom objective is one for two classes, which only a metric can tell."""
-        metrics, target = self.command.measures.metrics, self.models[0].target
+        metrics, target = self.command.measures.metrics or self._computed, self.models[0].target
         is_custom = all(x.params.get("objective") == CUSTOM and not x.classes for x in self.models)
         if not is_custom or target is None or target.ndim > 1 or not np.isin(target, (0, 1)).all():
             return False
         return any(_suits(Classification(2), x) and ":" not in x for x in metrics)
 
     def chosen(self) -> Measures:
+        return replace(self.command.measures, metric=list(self.roles()), threshold=self.threshold)
+
+    def roles(self) -> dict[str, Role]:
+        """The named metrics, those that the command computes, and that of the objective."""
         measures, task, old = self.command.measures, self.task, self.models[0]
-        defaults = [self._objective(model).metric or task.default_metric for model in self.models]
-        if old.classes and not old.gives_probabilities:
-            defaults = ["accuracy"]
         # A command may fit several kinds of model, and each takes the measures that suit it.
-        suitable = [name for name in measures.metrics if _suits(task, name)]
-        if measures.metrics and not suitable:
+        named = [name for name in measures.metrics if _suits(task, name)]
+        if measures.metrics and not named:
             raise Unscorable(f"None of the command's metrics suits a {task.name} model.")
-        # A change that names the first metric adds it to the default, and cannot replace that.
-        if suitable and (self.command.old.metrics or old.params.get("objective") == CUSTOM):
-            defaults = []
-        return replace(measures, metric=[*suitable, *defaults], threshold=self.threshold)
+        is_custom = old.params.get("objective") == CUSTOM
+        # A change that names the first metric adds it to the others, and cannot replace them.
+        if named and (self.command.old.metrics or is_custom):
+            return dict.fromkeys(named, "decides")
+        computed = [name for name in self._computed if _suits(task, name)]
+        objectives = [self._objective(model).metric or task.default_metric for model in self.models]
+        if old.classes and not old.gives_probabilities:
+            computed, objectives = [name for name in computed if name in STEP_METRICS], ["accuracy"]
+        smooth = [name for name in computed if name not in STEP_METRICS]
+        roles: dict[str, Role] = dict.fromkeys([*named, *(smooth or objectives)], "decides")
+        for name in computed:
+            roles.setdefault(name, "warns")
+        for name in () if is_custom else objectives:
+            roles.setdefault(name, "advises")
+        return roles
+
+    @property
+    def _computed(self) -> list[str]:
+        return self.tests.metrics if self.tests else []
 
     def _task_of(self, model: RecordedModel) -> Task:
         objective = self._objective(model)
@@ -72,8 +99,8 @@ class RecordedMeasures:
         try:
             found = objective_of(model.library, model.settings | given, model.estimator_name)
         except Unscorable:
-            # A team that names a metric has said how to score its own objective.
-            if not self.command.measures.metrics:
+            # A team that names or computes a metric has said how to score its own objective.
+            if not self.command.measures.metrics and not self._computed:
                 raise
             found = None
         return found or (CLASSES if model.classes else by_kind)

@@ -1,5 +1,8 @@
 """The splits on which a check fits both sides: rounds of five folds."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from boostdrift.data.holdouts import Holdout
@@ -18,7 +21,23 @@ TRAINING_SHARE = 0.8
 TRAINING_ROWS_OF_A_CLASS = 2
 
 
-class Folds:
+@dataclass
+class Layout:
+    """How the rows that splits test hang together. `Folds` describes the fields."""
+
+    units: Array
+    recurring: bool = False
+    fewest_splits: int = FOLDS
+
+    @classmethod
+    def joined(cls, parts: Sequence["Layout"], tables: Sequence[int]) -> "Layout":
+        """Parts with the same number in `tables` test the same rows, and so share their units."""
+        units = [part.units * len(parts) + table for part, table in zip(parts, tables, strict=True)]
+        recurring = all(part.recurring for part in parts)
+        return cls(np.concatenate(units), recurring, max(part.fewest_splits for part in parts))
+
+
+class Folds(Layout):
     """Splits of `count` rows, with every class among the training rows of each.
 
     `strata`, `groups` and `times` give each row's class, group or query, and time. `declared`
@@ -71,7 +90,7 @@ class Folds:
             kind = "rows" if groups is None else "groups"
             raise UserError(f"there are too few {kind} to test on some and train on the others.")
         self._repeats = self.recurring or times is not None
-        self.units: Array = rows if self.recurring else units
+        self.units = rows if self.recurring else units
         # Noise can be told from the differences between test sets once each has come twice.
         self.fewest_splits = max(FOLDS, len(self._tests) * (1 + self.recurring))
 
@@ -127,12 +146,19 @@ class Folds:
 
     def _thinned(self, kept: Array, number: int) -> Array:
         """Otherwise the same fits would recur, and their luck would count many times."""
-        chosen = np.random.default_rng([self._seed, 1, number]).random(len(kept)) < TRAINING_SHARE
-        is_short = self._count_classes(kept[chosen]) < TRAINING_ROWS_OF_A_CLASS
-        return np.asarray(kept[chosen | is_short[self._classes[kept]]])
+        return kept[training_part(np.arange(len(kept)), self._classes[kept], number, self._seed)]
 
     def _count_classes(self, rows: Array) -> Array:
         return np.bincount(self._classes[rows], minlength=len(self._class_sizes))
+
+
+def training_part(names: Array, classes: Array | None, number: int, seed: int = 0) -> Array:
+    """The positions of a random share of the rows. Rows that have one name are drawn together."""
+    draws = np.random.default_rng([seed, 1, number]).random(names.max() + 1)
+    chosen = draws[names] < TRAINING_SHARE
+    codes = np.zeros(len(names), int) if classes is None else classes
+    is_short = np.bincount(codes[chosen], minlength=codes.max() + 1) < TRAINING_ROWS_OF_A_CLASS
+    return np.flatnonzero(chosen | is_short[codes])
 
 
 def _codes(values: Array) -> Array:

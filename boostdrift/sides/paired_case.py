@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from boostdrift.data.folds import Folds
+from boostdrift.data.folds import Layout
 from boostdrift.running.calls import Call
 from boostdrift.running.fits import Fit
 from boostdrift.running.worker.failures import Failure
@@ -16,6 +16,7 @@ from boostdrift.support import archive
 from boostdrift.support.archive import Array
 from boostdrift.tasks.kinds import Task
 from boostdrift.tasks.metrics import Metric
+from boostdrift.tasks.standing import TestedOn
 from boostdrift.tasks.truth import Truth
 
 Outcome = Fit | Failure
@@ -73,7 +74,7 @@ class PairedCase(ABC):
 
     @property
     @abstractmethod
-    def folds(self) -> Folds | None:
+    def folds(self) -> Layout | None:
         """None where each split is a newly generated table."""
 
     @property
@@ -111,6 +112,15 @@ class PairedCase(ABC):
         """Such code may be random in ways that no seed reaches."""
         return True
 
+    @property
+    def tested_on(self) -> TestedOn:
+        return "splits"
+
+    @property
+    def size(self) -> int:
+        """The rows of its table, which decide how many splits it may get."""
+        return len(self.truth)
+
     @cached_property
     def metrics(self) -> list[Metric]:
         return self.scoring.metrics(self.task, self.truth)
@@ -123,6 +133,10 @@ class PairedCase(ABC):
         """What a worker sent back for one of this case's calls."""
         assert isinstance(outcome, Fit | Failure)
         return outcome
+
+    def as_split_fit(self, side: int, outcome: Any) -> Outcome:
+        """The same for one of a split's calls. Its predictions are for that split's test rows."""
+        return self.as_fit(outcome)
 
 
 def keyed_by_first_fit(call: Call, first: Fit | Failure) -> Call:

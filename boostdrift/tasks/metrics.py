@@ -7,6 +7,7 @@ import numpy as np
 
 from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError
+from boostdrift.tasks.standing import Role
 from boostdrift.tasks.truth import Truth
 
 SMALLEST = 1e-15
@@ -30,6 +31,7 @@ class Metric:
     best_constant: Callable[[Truth], Array] | None = None
     # The score alone, where the rows' shares cost much more than it does.
     score_only: Callable[[Truth, Array], float] | None = None
+    role: Role = "decides"
 
     def score(self, truth: Truth, predicted: Array) -> float:
         if self.score_only:

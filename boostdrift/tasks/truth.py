@@ -1,5 +1,6 @@
 """What predictions are scored against."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,19 @@ class Truth(Record):
     target: Array
     weights: Array | None = None
     queries: Array | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["Truth"]) -> "Truth":
+        """One after the other. Each part keeps its own queries."""
+        weights = queries = None
+        if any(part.weights is not None for part in parts):
+            weights = np.concatenate(
+                [np.ones(len(part)) if part.weights is None else part.weights for part in parts]
+            )
+        numbered = [part.queries for part in parts if part.queries is not None]
+        if len(numbered) == len(parts):
+            queries = np.concatenate([own * len(parts) + at for at, own in enumerate(numbered)])
+        return cls(np.concatenate([part.target for part in parts]), weights, queries)
 
     def __len__(self) -> int:
         return len(self.target)

@@ -30,7 +30,7 @@ class Summary:
     # Each as [name, type, gaps, digest in the rows' order, digest in any order].
     columns: list[list[Any]]
     key_columns: list[str] = field(default_factory=list)
-    # "row_hashes", "labels" and "keys", as far as they were asked for and exist.
+    # "row_hashes", "nameless_hashes", "labels" and "keys", as far as they were asked for and exist.
     arrays: dict[str, Any] = field(default_factory=dict)
 
 
@@ -40,7 +40,7 @@ def summarise(table: Any, for_pairing: bool) -> Summary:
     rows = length(table) or 0
     # Each row has a factor of its own. It is odd, so that no bit of a cell's hash is lost.
     factors = mixed(np.arange(rows, dtype=np.uint64)) | np.uint64(1)
-    whole = np.zeros(rows, np.uint64)
+    whole, nameless = np.zeros(rows, np.uint64), np.zeros(rows, np.uint64)
     columns: list[list[Any]] = []
     keys: list[tuple[int, str, Any]] = []
     most_keys = max(KEY_COLUMNS, KEY_CELLS // max(rows, 1))
@@ -56,6 +56,7 @@ def summarise(table: Any, for_pairing: bool) -> Summary:
             )
             if for_pairing:
                 whole += mixed(block[line] ^ np.uint64(text_hash(name)))
+                nameless = mixed(nameless + block[line])
                 distinct = len(np.unique(block[line][spread(rows, 500)]))
                 keys.append((distinct, name, block[line].astype(np.uint32)))
         if len(keys) > most_keys:
@@ -64,6 +65,7 @@ def summarise(table: Any, for_pairing: bool) -> Summary:
     if keys:
         summary.key_columns = [name for _, name, _ in keys]
         summary.arrays = {"row_hashes": whole, "keys": np.stack([cells for *_, cells in keys])}
+        summary.arrays["nameless_hashes"] = nameless
         if derives_from(table, "pandas", "DataFrame", "Series") and not _counts_rows(table.index):
             summary.arrays["labels"] = row_hashes(table.index.to_frame(index=False))
     return summary

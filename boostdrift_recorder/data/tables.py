@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from typing import Any, Iterator
 
 SAMPLE_ROWS = 4000
@@ -116,3 +117,12 @@ def as_array(table: Any) -> Any:
     ):
         return np.array(table)
     return cells
+
+
+def plain_array(values: Any) -> Any:
+    """An array that needs no pickle: numbers or text, and flat if it has one column."""
+    array = as_array(values)
+    if array.dtype.hasobject:
+        is_numeric = all(isinstance(cell, numbers.Real) for cell in array.flat)
+        array = array.astype(float if is_numeric else str)
+    return array.ravel() if array.shape[1:] == (1,) else array

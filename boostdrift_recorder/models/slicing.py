@@ -26,6 +26,16 @@ DISTINCT_SHARE = 0.9
 
 def features(call: Call, rows: Any) -> Features:
     table, _, arguments = call.data()
+    return _features(table, arguments, rows)
+
+
+def asked_features(kept: Arguments, rows: Any) -> Features:
+    """Some of the rows that the recorder kept of a prediction or of a validation set."""
+    arguments = kept["data"].flat().arguments if isinstance(kept["data"], Matrix) else kept
+    return _features(arguments["data"], arguments, np.asarray(rows, dtype=np.int64))
+
+
+def _features(table: Any, arguments: Arguments, rows: Any) -> Features:
     options = Features.of(table, arguments).options
     taken = take_arguments({**options, "data": table}, "data", rows)
     return Features(taken.pop("data"), taken)
@@ -47,6 +57,50 @@ def keep_rows(call: Call, train: Any, test: Any) -> None:
     call.arguments = arguments
     for estimator in estimators_in(call.subject):
         _keep_folds(estimator, validation.count, train)
+
+
+def validation_sets(given: Arguments) -> list[Arguments]:
+    """Each set's values by their roles. A pipeline's step gets other rows, and is left out."""
+    matrices = given.get("valid_sets") or [pair[0] for pair in given.get("evals") or ()]
+    if matrices:
+        return [{"X": one} for one in (matrices if length(matrices) else [matrices])]
+    if given.get("X_val") is not None:
+        return [{role: given.get(f"{role}_val") for role in ("X", "y", "sample_weight")}]
+    for name in ("eval_set", "eval_X"):
+        if given.get(name) is not None:
+            return _listed_sets(given, name)
+    return []
+
+
+def _roles(given: Arguments, name: str) -> dict[str, str]:
+    prefix = name[: -len(bare(name))]
+    return {
+        prefix + argument: role
+        for argument, role in VALIDATION_ROLES.items()
+        if given.get(prefix + argument) is not None
+    }
+
+
+def _listed_sets(given: Arguments, name: str) -> list[Arguments]:
+    prefix, value = name[: -len(bare(name))], given[name]
+    if bare(name) == "eval_set":
+        is_list = isinstance(value, list) or (isinstance(value, tuple) and _is_pair(value[0]))
+        # CatBoost also takes a Pool in the place of a pair.
+        pairs = [
+            entry if isinstance(entry, (tuple, list)) else (entry, None)
+            for entry in (value if is_list else [value])
+        ]
+        lists = {"X": [pair[0] for pair in pairs], "y": [pair[1] for pair in pairs]}
+    else:
+        several = isinstance(value, tuple)
+        lists = {r: given[f"{prefix}eval_{r}"] for r in ("X", "y")}
+        lists = {role: list(found) if several else [found] for role, found in lists.items()}
+    for argument, role in _roles(given, name).items():
+        lists.setdefault(role, given[argument])
+    return [
+        {role: _entry(entries, n) for role, entries in lists.items()}
+        for n in range(len(lists["X"]))
+    ]
 
 
 class _Validation:
@@ -106,26 +160,10 @@ class _Validation:
         if bare(name) == "X_val":
             names = {role: f"{prefix}{role}_val" for role in ("X", "y", "sample_weight")}
             return self._one_set(given, names)
-        roles = {
-            prefix + argument: role
-            for argument, role in VALIDATION_ROLES.items()
-            if given.get(prefix + argument) is not None
-        }
-        if bare(name) == "eval_set":
-            if map_matrices(value, lambda _: None) is not value:
-                return {}
-            pairs = [value] if isinstance(value, tuple) and not _is_pair(value[0]) else value
-            lists = {"X": [pair[0] for pair in pairs], "y": [pair[1] for pair in pairs]}
-        else:
-            several = isinstance(value, tuple)
-            lists = {r: given[f"{prefix}eval_{r}"] for r in ("X", "y")}
-            lists = {role: list(found) if several else [found] for role, found in lists.items()}
-        for argument, role in roles.items():
-            lists.setdefault(role, given[argument])
-        sets = [
-            self._taken({role: _entry(entries, n) for role, entries in lists.items()})
-            for n in range(len(lists["X"]))
-        ]
+        if bare(name) == "eval_set" and map_matrices(value, lambda _: None) is not value:
+            return {}
+        roles = _roles(given, name)
+        sets = [self._taken(one) for one in _listed_sets(given, name)]
         changed: Arguments = {
             argument: [one[role] for one in sets] for argument, role in roles.items()
         }

@@ -9,15 +9,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from boostdrift_recorder.data.rows import Arguments, take_arguments
+from boostdrift_recorder.data.rows import Arguments, find, take_arguments
 from boostdrift_recorder.data.tables import SAMPLE_ROWS, is_frame, length, recombined, spread, take
 from boostdrift_recorder.models import changes, settings, structure
 from boostdrift_recorder.models.calls import Call
 from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
-from boostdrift_recorder.watch import models, seeds, snapshots, uses
-from boostdrift_recorder.watch.matrices import why_not_stored
-from boostdrift_recorder.watch.session import context, own_work, scope
+from boostdrift_recorder.models.slicing import validation_sets
+from boostdrift_recorder.watch import asked_rows, models, seeds, snapshots, uses
+from boostdrift_recorder.watch.callbacks import without_reporters
+from boostdrift_recorder.watch.matrices import adopt, why_not_stored
+from boostdrift_recorder.watch.session import context, describe, own_work, scope
 from boostdrift_recorder.watch.snapshots import (
     TableNotes,
     built_matrices,
@@ -57,6 +59,9 @@ def train(function: Any, library: str, /, *args: Any, **kwargs: Any) -> Any:
     if not context.inside:
         with own_work("reading a call of train"):
             call = Call.of(library, function, args, kwargs)
+            adopt(call.arguments.get(call.table_name))
+            for validation in validation_sets(call.arguments):
+                adopt(validation["X"])
     if call is None or call.table_name not in call.arguments:
         return function(*args, **kwargs)
     return _record(call, function, args, kwargs)
@@ -92,6 +97,10 @@ class _Fit:
             table = call.arguments[call.table_name]
             stored = self._store(generators, table)
             self._read(table, stored)
+            self.target = asked_rows.TargetColumn.of(table, call.data()[1])
+            self.fields["continues"] = _continues(call)
+            if not self.why_not:
+                self.fields["validation"] = asked_rows.keep_validation_sets(call)
 
     def _store(self, generators: dict[str, Any], table: Any) -> Any:
         """Returns the stored table, if it could be stored."""
@@ -108,7 +117,8 @@ class _Fit:
         }
         configs.get("xgboost", {}).pop("nthread", None)
         try:
-            arguments = {name: store.keep(value) for name, value in call.arguments.items()}
+            given = without_reporters(call.arguments)
+            arguments = {name: store.keep(value) for name, value in given.items()}
             whole = {"generators": generators, "configs": configs}
             stored = store.keep(
                 {**whole, "call": replace(call, arguments=arguments)}, own_file=True
@@ -162,6 +172,8 @@ class _Fit:
             fields["generators"] = self.generators
         if fields["search"] is None:
             fields["params"] = self.params
+        elif fields["search"]["failed"] and self.notes is not None:
+            fields["search"]["error"] = self._scorer_error(model)
         arrays = {}
         if self.notes is not None:
             target, fields["classes"] = models.encode_target(
@@ -185,7 +197,21 @@ class _Fit:
                 )
             else:
                 arrays["off_rows"] = self._off_rows(predictor, arrays, fields["classes"])
-        models.add(model, {**fields, "why_not": self.why_not}, arrays)
+        models.add(model, {**fields, "why_not": self.why_not}, arrays).target = self.target
+
+    def _scorer_error(self, model: Any) -> str | None:
+        """A search turns its scorer's error into NaN, so the scorer is tried again to see it."""
+        target = self.call.data()[1]
+        if not hasattr(model, "best_estimator_") or not length(target):
+            return None
+        scorers = model.scorer_.values() if isinstance(model.scorer_, dict) else [model.scorer_]
+        labels = take(target, spread(length(target) or 0))
+        try:
+            for scorer in scorers:
+                scorer(model.best_estimator_, self.sample.table, labels)
+        except Exception as error:
+            return describe(error)
+        return None
 
     def _off_rows(self, model: Any, arrays: dict[str, Any], classes: Any) -> Any:
         """A model that knows its training rows by heart shows a change only on other rows."""
@@ -216,6 +242,15 @@ class _Fit:
         return hashlib.sha1(
             models.extra_predictions(model, more, fields["classes"]).tobytes()
         ).hexdigest()
+
+
+def _continues(call: Call) -> bool:
+    """Whether the fit starts from an earlier model, which may have seen any of its rows."""
+    if find(call.arguments, "init_model", "xgb_model") is not None:
+        return True
+    final = None if call.is_native else structure.final_model(call.subject)
+    state = getattr(final, "__dict__", {})
+    return bool(state.get("warm_start")) and any(name.endswith("_") for name in state)
 
 
 def _chosen_params(call: Call) -> Arguments:

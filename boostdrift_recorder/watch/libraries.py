@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from boostdrift_recorder.watch import fits, matrices, predicting, uses
-from boostdrift_recorder.watch.wrapping import watch_methods, wrap
+from boostdrift_recorder.watch import fits, matrices, predicting, scoring, uses
+from boostdrift_recorder.watch.wrapping import AfterImport, watch_methods, wrap
 
 PREDICTING = (
     "predict", "predict_proba", "predict_log_proba", "decision_function", "inplace_predict",
@@ -30,6 +30,7 @@ def watch(module: Any) -> None:
     library, _, part = module.__name__.partition(".")
     if library == "sklearn":
         watch_methods(module.BaseEstimator, HANDLERS, OBSERVERS)
+        AfterImport(scoring.HOOKS).install()
     elif library == "catboost":
         watch_methods(module.CatBoost, HANDLERS, OBSERVERS)
         matrices.watch(library, module.Pool)

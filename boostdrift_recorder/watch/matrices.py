@@ -11,7 +11,7 @@ from typing import Any
 from boostdrift_recorder.data.matrices import Matrix
 from boostdrift_recorder.data.rows import Arguments
 from boostdrift_recorder.data.storage import OverBudget, Stored
-from boostdrift_recorder.data.tables import as_array, length
+from boostdrift_recorder.data.tables import as_array, derives_from, length
 from boostdrift_recorder.models.calls import parameter_names
 from boostdrift_recorder.watch.session import context, own_work, scope
 from boostdrift_recorder.watch.snapshots import (
@@ -85,6 +85,22 @@ class Built:
             kept = {name: value for name, value in params.items() if not name.startswith("cat")}
             if kept:
                 self.update({"params": {**(self.given.get("params") or {}), **kept}})
+
+
+def adopt(matrix: Any) -> None:
+    """Follows a Dataset that no constructor made, such as a tuner's copy for each of its trials."""
+    if not derives_from(matrix, "lightgbm", "Dataset") or built_matrices.get(matrix) is not None:
+        return
+    # Until its first use, it holds its arguments under their own names.
+    names = list(inspect.signature(type(matrix).__init__).parameters)[1:]
+    arguments = {name: getattr(matrix, name, None) for name in names}
+    if length(arguments["data"]) is None or _holds_batches(arguments["data"]):
+        return
+    adopt(arguments["reference"])
+    built = Built(Matrix("lightgbm", "Dataset", {}, next(_keys)))
+    with without_side_effects():
+        built.read({name: value for name, value in arguments.items() if value is not None})
+    built_matrices.set(matrix, built)
 
 
 def why_not_stored(error: Exception) -> str:

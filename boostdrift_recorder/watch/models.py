@@ -16,6 +16,7 @@ from boostdrift_recorder.data.tables import length, package, take
 from boostdrift_recorder.models import predictions, settings, structure
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import session
+from boostdrift_recorder.watch.asked_rows import TargetColumn
 from boostdrift_recorder.watch.session import Registry, context, log
 from boostdrift_recorder.watch.snapshots import store
 
@@ -46,6 +47,7 @@ class Recorded:
     calls: int = 0
     # The ids of the parts that take rows as a pipeline's earlier steps left them.
     later_steps: frozenset[int] = frozenset()
+    target: TargetColumn | None = None
 
 
 # For each model a `Recorded`, or an `Origin` until it first predicts.

@@ -11,7 +11,7 @@ from boostdrift_recorder.data.rows import OFFSETS, Arguments
 from boostdrift_recorder.data.tables import SAMPLE_ROWS, as_array, is_sparse, length, spread, take
 from boostdrift_recorder.models import structure
 from boostdrift_recorder.models.predictions import Features
-from boostdrift_recorder.watch import models, snapshots
+from boostdrift_recorder.watch import asked_rows, models, snapshots
 from boostdrift_recorder.watch.models import Origin
 from boostdrift_recorder.watch.session import context, log, own_work, scope
 from boostdrift_recorder.watch.snapshots import built_matrices, store, without_side_effects
@@ -38,19 +38,27 @@ def predict(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) ->
         # It gets no scope, since it may hold recorded models whose predictions count as theirs.
         return noted_as_other(model, name, method(*args, **kwargs))
     is_detailed = entry.calls < DETAILED_CALLS and models.is_in_order(entry)
+    asked = None
     if is_detailed and id(model) not in entry.later_steps:
         with own_work("reading the rows of a prediction"):
             inputs = _inputs(table)
+            asked = _asked(entry, name, args, kwargs)
     if name == "score":
         # The predictions are recorded when the pipeline asks its last step for them.
         if inputs is not None:
-            log("call", key=entry.key, method=name, inputs=inputs, digest="", arrays={})
+            log(
+                "call", key=entry.key, method=name, inputs=inputs, asked=asked, digest="", arrays={}
+            )
         return method(*args, **kwargs)
     with scope():
         output = method(*args, **kwargs)
     with own_work("noting a prediction"):
         entry.calls += is_detailed
-        log("call", key=entry.key, method=name, inputs=inputs, **_output(output, is_detailed))
+        # A switch such as `output_margin` asks for something that a refit does not predict.
+        if not any(value is True for value in (*args, *kwargs.values())):
+            asked = asked_rows.with_output(asked, output)
+        fields = _output(output, is_detailed)
+        log("call", key=entry.key, method=name, inputs=inputs, asked=asked, **fields)
     return output
 
 
@@ -98,6 +106,15 @@ def _inputs(table: Any) -> dict[str, Any] | None:
         return built.notes.inputs if built.notes else None
     with without_side_effects():
         return snapshots.describe_inputs(table, for_pairing=False) if length(table) else None
+
+
+def _asked(entry: models.Recorded, name: str, args: tuple[Any, ...], kwargs: Arguments) -> Any:
+    table, labels = table_argument(args, kwargs), None
+    if name == "score":
+        labels = args[1] if args[1:] else kwargs.get("y")
+    elif entry.target is not None:
+        labels = entry.target.labels_of(table)
+    return asked_rows.keep(table, labels, kwargs)
 
 
 def _output(output: Any, is_detailed: bool) -> dict[str, Any]:

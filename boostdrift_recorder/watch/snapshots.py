@@ -36,6 +36,7 @@ from boostdrift_recorder.data.tables import (
 )
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import seeds
+from boostdrift_recorder.watch.callbacks import idle_substitute
 from boostdrift_recorder.watch.session import (
     ENVIRONMENT,
     SETTINGS,
@@ -58,7 +59,7 @@ built_matrices = Registry()
 
 def _substitute(item: Any) -> Any:
     built = built_matrices.get(item)
-    return None if built is None else built.reduced()
+    return idle_substitute(item) if built is None else built.reduced()
 
 
 store = Store(os.path.join(SETTINGS["folder"], "data"), SETTINGS["budget"], _substitute)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from contextlib import nullcontext
 from typing import Any
 
 from boostdrift_recorder.data.rows import Arguments
@@ -13,6 +14,7 @@ from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.watch import files, models, snapshots
 from boostdrift_recorder.watch.models import Origin
+from boostdrift_recorder.watch.own_code import is_own
 from boostdrift_recorder.watch.predicting import noted_as_other, table_argument
 from boostdrift_recorder.watch.session import Registry, context, from_top, log, own_work, scope
 from boostdrift_recorder.watch.snapshots import without_side_effects
@@ -28,7 +30,7 @@ _transformer_tables: Counter[Any] = Counter()
 
 @hidden_frame
 def transform(method: Any, estimator: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
-    """Fits inside a transformer are parts of it. Its rows are kept, in case it is saved."""
+    """Fits inside a library's transformer are parts of it. Rows are kept, in case it is saved."""
     # A team's estimator that does not transform may train models, which must be seen.
     is_trainer = (
         not hasattr(type(estimator), "transform") and structure.library(estimator) == "other"
@@ -39,7 +41,12 @@ def transform(method: Any, estimator: Any, name: str, /, *args: Any, **kwargs: A
         with own_work("reading a transformer's rows"):
             _seen_transformers.set(estimator, True)
             _keep_transformer_rows(structure.class_name(estimator), table_argument(args, kwargs))
-    with scope():
+    runs_own_code = False
+    with own_work("reading a transformer's steps"):
+        steps = [getattr(step, "func", step) for step in structure.estimators_in(estimator)]
+        runs_own_code = any(map(is_own, steps))
+    # The project's own step may train a model, which must be seen.
+    with nullcontext() if runs_own_code else scope():
         output = method(*args, **kwargs)
     if len(getattr(output, "shape", ())) == 2:
         with own_work("reading an encoder's columns"):

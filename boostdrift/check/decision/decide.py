@@ -62,12 +62,7 @@ class Ruling:
 
 
 def decide(evidence: Evidence, gate: Gate) -> Ruling:
-    moved = count_moved(evidence.cases)
-    judgements = {
-        case.id: judge(case.scores, case.margin or gate.margin, gate.most_splits(case.rows), moved)
-        for case in evidence.cases
-        if case.scores and len(case.scores) == case.measures
-    }
+    judgements = _judgements(evidence.cases, gate)
     verdicts = {case.id: _case_verdict(case, judgements) for case in evidence.cases}
     verdicts |= {command.id: verdict_of(command.runs) for command in evidence.commands}
     verdicts |= {probe.id: verdict_of(probe.runs) for probe in evidence.probes}
@@ -77,7 +72,7 @@ def decide(evidence: Evidence, gate: Gate) -> Ruling:
     if not (verdicts or found):
         found.append(Concern("the check", "review", "not-compared", "Nothing was compared."))
     for case in evidence.cases:
-        found += _case_concerns(case, verdicts[case.id], gate)
+        found += _case_concerns(case, verdicts[case.id], judgements.get(case.id), gate)
     for command in evidence.commands:
         found += _command_concerns(command, verdicts)
     for probe in evidence.probes:
@@ -99,7 +94,21 @@ def decide(evidence: Evidence, gate: Gate) -> Ruling:
 
 def count_moved(cases: Iterable[CaseEvidence]) -> int:
     """The cases that could each raise a false alarm, and so must share its risk."""
-    return max(1, sum(x.runs.closeness == "different" and not x.represented_by for x in cases))
+    moved = [case for case in cases if case.runs.closeness == "different"]
+    return max(1, len({case.pool or case.id for case in moved if not case.represented_by}))
+
+
+def _judgements(cases: tuple[CaseEvidence, ...], gate: Gate) -> dict[str, Judgement]:
+    moved, whole, found = count_moved(cases), {}, {}
+    for case in cases:
+        if case.scores and len(case.scores) == case.measures:
+            margin, cap = case.margin or gate.margin, gate.most_splits(case.rows)
+            whole[case.id] = judgement = judge(case.scores, margin, cap, moved)
+            found[case.id] = judgement.of_pooled_model(case.id) if case.pool else judgement
+    for case in cases:
+        if case.is_twin and case.represented_by in whole:
+            found[case.id] = replace(whole[case.represented_by], splits=0)
+    return found
 
 
 def verdict_of(runs: Runs) -> Verdict:
@@ -136,7 +145,9 @@ def _case_verdict(case: CaseEvidence, judgements: dict[str, Judgement]) -> Verdi
     return "equivalent" if is_covered else "inconclusive"
 
 
-def _case_concerns(case: CaseEvidence, verdict: Verdict, gate: Gate) -> Iterator[Concern]:
+def _case_concerns(
+    case: CaseEvidence, verdict: Verdict, judgement: Judgement | None, gate: Gate
+) -> Iterator[Concern]:
     yield from _doubts(case.id, case.doubts)
     if verdict in FAILURES:
         reason = "other-data" if case.other_data else FAILURES[verdict]
@@ -153,7 +164,13 @@ def _case_concerns(case: CaseEvidence, verdict: Verdict, gate: Gate) -> Iterator
         yield Concern(case.id, "review", "fixed")
     elif verdict == "inconclusive" and case.runs.new == "absent":
         yield Concern(case.id, "review", "removed")
-    elif verdict == "inconclusive" and case.scores and verdict_of(case.runs) == "changed":
+    elif verdict == "inconclusive" and judgement and (clear := judgement.decisive.reason):
+        yield Concern(case.id, "review", clear)
+    elif (
+        verdict == "inconclusive"
+        and (case.scores or judgement)
+        and case.runs.closeness == "different"
+    ):
         values = (x for measure in case.scores for x in measure.values)
         is_complete = all(x.is_finite for x in values)
         detail = None if is_complete else "On some splits, one side has no score."

@@ -45,14 +45,6 @@ def relative_move(old: Array, new: Array, usual: Array | None = None) -> float:
     return np.inf if np.isnan(share) else share
 
 
-def relative_error(predictions: Array, target: Array) -> float:
-    """The typical error of a prediction, as a share of their spread. It is 1 where not known."""
-    if predictions.ndim > target.ndim and target.dtype.kind in "iu":
-        target = target[:, None] == np.arange(predictions.shape[1])
-    error = relative_move(predictions, target)
-    return error if np.isfinite(error) else 1.0
-
-
 def farthest(found: Iterable[Closeness]) -> Closeness | None:
     return min(found, key=get_args(Closeness).index, default=None)
 

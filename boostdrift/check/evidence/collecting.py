@@ -1,5 +1,6 @@
 """Collecting all the evidence of a check."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -88,13 +89,22 @@ def with_replicates(
 ) -> Observed:
     """More splits for the cases that moved, while saved models and probes are tried beside them."""
 
-    def settled(seen: Observation) -> Observation:
-        if not (seen.is_due and seen.case):
-            return seen
-        seen = replace(seen, evidence=replace(seen.evidence, rows=len(seen.case.truth)))
-        is_declared = isinstance(seen.case, DeclaredCase)
-        refit = declared.with_replicates if is_declared else recorded.with_replicates
-        return refit(seen, stopping(seen.evidence), session.runner)
+    def settled(pool: list[Observation]) -> list[Observation]:
+        rows = sum(seen.case.size for seen in pool if seen.case)
+        pool = [replace(seen, evidence=replace(seen.evidence, rows=rows)) for seen in pool]
+        when = stopping(pool[0].evidence)
+        if isinstance(pool[0].case, DeclaredCase):
+            return [declared.with_replicates(pool[0], when, session.runner)]
+        return recorded.with_replicates(pool, when, session.runner)
+
+    def refit_all() -> list[Observation]:
+        pools = defaultdict(list)
+        for seen in observed.cases:
+            if seen.is_due and seen.case:
+                pools[seen.evidence.pool or seen.evidence.id].append(seen)
+        done = map_at_once(settled, list(pools.values()))
+        by_id = {seen.evidence.id: seen for pool in done for seen in pool}
+        return [by_id.get(seen.evidence.id, seen) for seen in observed.cases]
 
     # These read tables that open lazily, so they are prepared before any thread starts.
     copies = _small_models(observed, sides, session)
@@ -104,7 +114,7 @@ def with_replicates(
         # A large one is run afterwards, since it would need its memory beside that of the refits.
         moved = [x.command for x in observed.commands if x.moved and not x.is_large]
         return at_once(
-            lambda: map_at_once(settled, observed.cases),
+            refit_all,
             lambda: [session.command_runs.once_more(command, sides.old) for command in moved],
         )[0]
 

@@ -1,5 +1,6 @@
 """The evidence on the models that a command fits."""
 
+import re
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
@@ -7,27 +8,24 @@ from dataclasses import replace
 import numpy as np
 
 from boostdrift.check.evidence.closeness import compare_fits, message_of
-from boostdrift.check.evidence.model_pairs import (
-    compare_models,
-    move_in_training,
-    move_in_use,
-    on_training_rows,
-)
+from boostdrift.check.evidence.model_pairs import compare_models, on_training_rows
 from boostdrift.check.evidence.observations import Observation
+from boostdrift.check.evidence.own_moves import moves_beyond_refits
 from boostdrift.check.evidence.replicates import Replicates, Stopping, replicate
+from boostdrift.check.evidence.scores import POOLED_MODEL
 from boostdrift.check.evidence.stand_ins import choose_stand_ins
 from boostdrift.check.evidence.tuning import hold_tuned_settings
+from boostdrift.check.evidence.twins import tested_twins
 from boostdrift.check.evidence.values import CaseEvidence, Doubt, Runs
 from boostdrift.commands.recorded_case import RecordedCase
 from boostdrift.commands.recording.inputs import prediction_inputs_changed
-from boostdrift.commands.recording.models import RecordedModel
+from boostdrift.commands.recording.models import RecordedModel, paired_calls
+from boostdrift.commands.watched_rows import is_covered
 from boostdrift.running.runner import Runner
 from boostdrift.support.errors import UserError
 
-# The command's own predictions may move this many times as far as those of any refit.
-FARTHEST_BEYOND_REFITS = 3
-# A move below this share of the model's error is too small to change a score much.
-SMALL_MOVE = 0.1
+# The new side may leave out this share of the old side's test rows, as by dropping duplicates.
+UNSHARED_SHARE = 0.01
 # Tuning may pick a winner that is this much worse by bad luck.
 LARGEST_UNLUCKY_LOSS = 0.1
 
@@ -40,44 +38,71 @@ def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observatio
     # The command may read back a model that it has just fitted and saved.
     originals = {x: savers.get(x.new.loaded_from) for x in moved if x.new.loaded_from}
     for loaded, original in originals.items():
-        if original and not _loading_doubts(loaded, original.models):
+        if original and not _loading_doubts(loaded, original):
             original.copies.append(loaded)
-    stand_ins = choose_stand_ins([case for case in moved if seen[case].is_due], most_refitted)
+    tested = [case for case in moved if seen[case].is_due and case.tests]
+    twins = {case: found for case in moved if (found := tested_twins(case, tested))}
+    due = [case for case in moved if seen[case].is_due and case not in twins]
+    stand_ins = choose_stand_ins(due, most_refitted)
+    pools = _pools([case for case in due if stand_ins.get(case) is case])
+    for final, candidates in twins.items():
+        if refitted := [twin for twin in candidates if stand_ins.get(twin) is twin]:
+            stand_ins[final] = refitted[0]
     for case in cases:
         evidence, original = seen[case].evidence, originals.get(case)
         stand_in = stand_ins.get(original or case)
         doubts = [*(evidence.doubts or ()), *_saving_doubts(case, savers, moved)]
         if original and stand_in:
-            doubts = _loading_doubts(case, original.models)
+            doubts = _loading_doubts(case, original)
         elif case in originals:
-            doubts = _loading_doubts(case, (case.old, case.old)) or doubts
+            doubts = _loading_doubts(case, None) or doubts
+        elif case in twins and stand_in:
+            # The twin's verdict does not need this model's rows to pair.
+            doubts = [doubt for doubt in doubts if doubt.reason != "unpaired-rows"]
         elif seen[case].is_due and not stand_in:
             doubts.append(Doubt("over-limit"))
         evidence = replace(
             evidence,
             represented_by=stand_in.id if stand_in and stand_in is not case else None,
             is_copy=bool(case.new.loaded_from),
+            is_twin=case in twins,
+            pool=pools.get(case),
             doubts=tuple(doubts),
         )
         seen[case] = replace(seen[case], evidence=evidence, is_due=stand_in is case)
     return list(seen.values())
 
 
-def with_replicates(seen: Observation, stopping: Stopping, runner: Runner) -> Observation:
-    case, evidence = seen.case, seen.evidence
-    assert isinstance(case, RecordedCase)
-    found = replicate(case, stopping, runner)
-    doubts, scores = [*(evidence.doubts or ()), *found.doubts], found.scores
-    old_error, new_error = map(message_of, found.failed or (None, None))
-    if found.failed:
-        doubts.append(Doubt("not-refitted"))
-    elif detail := _missed_by_refits(case, found, stopping, runner):
-        doubts.append(Doubt("not-reproduced", detail))
-        scores = () if scores[0].same_predictions and not case.old_choices else scores
-    evidence = replace(evidence.with_scores(scores), doubts=tuple(doubts))
-    return replace(
-        seen, evidence=evidence, timings=found.timings, old_error=old_error, new_error=new_error
-    )
+def with_replicates(
+    pool: list[Observation], stopping: Stopping, runner: Runner
+) -> list[Observation]:
+    cases = [seen.case for seen in pool if isinstance(seen.case, RecordedCase)]
+    found = replicate(cases[0], stopping, runner, cases[1:])
+    settled = []
+    for seen, case in zip(pool, cases, strict=True):
+        doubts, scores = [*(seen.evidence.doubts or ()), *found.doubts], found.scores
+        old_error, new_error = map(message_of, found.failed or (None, None))
+        if found.failed or len(found.first_outcomes.get(case, ())) < 2:
+            doubts.append(Doubt("not-refitted"))
+        elif detail := _missed_by_refits(case, found, stopping, runner):
+            doubts.append(Doubt("not-reproduced", detail))
+            scores = () if scores[0].same_predictions and not case.old_choices else scores
+        evidence = replace(seen.evidence.with_scores(scores), doubts=tuple(doubts))
+        seen = replace(seen, old_error=old_error, new_error=new_error or seen.new_error)
+        settled.append(replace(seen, evidence=evidence, timings=found.timings))
+    return settled
+
+
+def _pools(cases: list[RecordedCase]) -> dict[RecordedCase, str]:
+    """For each model that one line fits along with others, the id of the first of them."""
+    lines: dict[str, list[RecordedCase]] = {}
+    for case in cases:
+        # An id names the function that led to the fit, and then counts the passes of a loop.
+        line = re.sub(r"-\d+$", "", case.id), case.new.fitted_as, case.is_trial
+        metrics = [(metric.name, metric.role) for metric in case.metrics]
+        scored_as = case.task, case.tested_on, metrics
+        lines.setdefault(repr([line, scored_as]), []).append(case)
+    return {case: pool[0].id for pool in lines.values() if pool[1:] for case in pool}
 
 
 def _look(case: RecordedCase) -> Observation:
@@ -85,14 +110,19 @@ def _look(case: RecordedCase) -> Observation:
     doubts, is_due = [], False
     if runs.closeness == "different":
         same_model = on_training_rows(case.old, case.new) in ("same", "rounding")
+        # Refits on folds cannot show a change that lies in the rows to predict. Test rows can.
+        same_model = same_model and not case.tests
         obstacle = None if same_model else _obstacle(case)
-        doubts = [x for x in (obstacle, _prediction_doubt(case, same_model)) if x]
+        found = obstacle, _prediction_doubt(case, same_model), _unshared_doubt(case)
+        doubts = [doubt for doubt in found if doubt]
         is_due = not (obstacle or same_model)
     elif runs.closeness is None:
         doubts = [Doubt("not-compared", case.new.why_not_refittable)]
     before, after = (model.search.failed if model.search else 0 for model in case.models)
+    error = case.new.search.error if case.new.search and after > before else None
     if after > before:
         detail = f"{after} trials have no score on the new side, and {before} on the old."
+        detail += " The search's scorer raises an error." if error else ""
         doubts.append(Doubt("trials-failed", detail))
     evidence = CaseEvidence(
         case.id,
@@ -101,37 +131,61 @@ def _look(case: RecordedCase) -> Observation:
         command=case.command.id,
         doubts=tuple(doubts),
     )
-    return Observation(evidence, case, is_due=is_due)
+    return Observation(evidence, case, is_due=is_due, new_error=error)
 
 
 def _obstacle(case: RecordedCase) -> Doubt | None:
     """What keeps a model that moved from being refitted and scored."""
     if reason := case.old.why_not_refittable or case.new.why_not_refittable:
         return Doubt("not-refitted", reason)
-    if case.new_positions is None:
+    if case.new_positions is None and not case.tests:
         return Doubt("unpaired-rows")
     try:
-        _ = case.scoring, case.segments, case.folds
+        _ = case.metrics, case.segments, case.folds
     except UserError as error:
         return Doubt("unscorable", str(error))
     return None
 
 
 def _prediction_doubt(case: RecordedCase, same_model: bool) -> Doubt | None:
-    """Refits use the training rows, so they cannot show a change that lies elsewhere."""
-    detail = None if case.new_positions is None else prediction_inputs_changed(case.old, case.new)
+    """Refits cannot judge a change in rows that have no labels."""
+    is_paired = case.tests or case.new_positions is not None
+    detail = _unlabelled_rows_changed(case, case.models, case) if is_paired else None
     if same_model and not detail:
         detail = "It predicts the same for its training rows, but not for the command's own calls."
     return Doubt("prediction-inputs", detail) if detail else None
 
 
-def _loading_doubts(
-    case: RecordedCase, trained: tuple[RecordedModel, RecordedModel]
-) -> list[Doubt]:
+def _unshared_doubt(case: RecordedCase) -> Doubt | None:
+    if not (case.tests and case.tests.unshared_rows):
+        return None
+    shared, others = len(case.tests.truth), case.tests.unshared_rows
+    if others <= UNSHARED_SHARE * (shared + others):
+        return None
+    detail = (
+        f"The new side does not test {others:,} of the old side's {shared + others:,} test rows, "
+        f"so only the other {shared:,} were compared."
+    )
+    return Doubt("prediction-inputs", detail)
+
+
+def _loading_doubts(case: RecordedCase, original: RecordedCase | None) -> list[Doubt]:
     """The rows that a loaded model predicts may change only as its training rows did."""
-    old, new = (replace(x, calls=y.calls) for x, y in zip(trained, case.models, strict=True))
-    detail = prediction_inputs_changed(old, new)
+    trained = original.models if original else (case.old, case.old)
+    detail = _unlabelled_rows_changed(case, trained, original)
     return [Doubt("prediction-inputs", detail)] if detail else []
+
+
+def _unlabelled_rows_changed(
+    case: RecordedCase, trained: tuple[RecordedModel, RecordedModel], judged: RecordedCase | None
+) -> str | None:
+    """A sentence on the case's calls, apart from those that the test rows of `judged` cover."""
+    calls = case.old.calls, case.new.calls
+    if judged and judged.tests and (pairs := paired_calls(*calls)) is not None:
+        left = [pair for pair in pairs if not is_covered(*pair, judged.tests)]
+        calls = [before for before, _ in left], [after for _, after in left]
+    old, new = (replace(model, calls=own) for model, own in zip(trained, calls, strict=True))
+    return prediction_inputs_changed(old, new)
 
 
 def _saving_doubts(
@@ -156,15 +210,17 @@ def _missed_by_refits(
     """A sentence, if the command's own fits differ in a way that the refits do not cover."""
     if case.old_choices:
         # A trial that drew other settings is another model, and may predict anything.
-        return None if case.is_trial else _missed_with_own_choices(case, stopping, runner)
-    missed = _far_move(case, found)
-    if found.scores[0].same_predictions:
-        missed = "Its refits show none of the difference that the command's own fits show."
-    if missed and _differs_by_luck(case):
-        # The refits leave luck out, so the training rows must show how far it moves this model.
-        luck = max(move_in_training(*case.models), found.error / FARTHEST_BEYOND_REFITS)
-        return _far_move(case, replace(found, largest_move=max(found.largest_move, luck)))
-    return missed
+        if case.is_trial:
+            return None
+        missed = _missed_with_own_choices(case, stopping, runner)
+        return missed or _far_move(case, found, by_refits=True)
+    old, new = case.old.search, case.new.search
+    has_new_winner = bool(old and new and case.judges_old_winner and old.winner != new.winner)
+    own = [None, f"{POOLED_MODEL}={case.id}"]
+    is_same = any(scores.same_predictions for scores in found.scores if scores.segment in own)
+    if is_same and not (has_new_winner or _differs_by_chance(case)):
+        return "Its refits show none of the difference that the command's own fits show."
+    return _far_move(case, found, by_refits=has_new_winner)
 
 
 def _missed_with_own_choices(case: RecordedCase, stopping: Stopping, runner: Runner) -> str | None:
@@ -182,23 +238,22 @@ def _missed_with_own_choices(case: RecordedCase, stopping: Stopping, runner: Run
                 f"With the settings that the new side's tuning chose, it scores over "
                 f"{LARGEST_UNLUCKY_LOSS:.0%} worse, which is more than bad luck."
             )
-    return _far_move(case, found)
+    return None
 
 
-def _far_move(case: RecordedCase, found: Replicates) -> str | None:
-    allowed = max(SMALL_MOVE * min(found.error, 1), FARTHEST_BEYOND_REFITS * found.largest_move)
-    if move_in_use(case) <= allowed:
+def _far_move(case: RecordedCase, found: Replicates, by_refits: bool) -> str | None:
+    if not moves_beyond_refits(case, found.first_outcomes[case], by_refits):
         return None
+    if case.tests:
+        return "Some of its own predictions move further than its refits on the test rows explain."
     return (
-        "Its predictions move far more on the command's own rows than on held-out training "
-        "rows, as they may where it predicts the future."
+        "Its own predictions move further than they do between two refits of the old side, and "
+        "folds of its training rows cannot show whether that does harm."
     )
 
 
-def _differs_by_luck(case: RecordedCase) -> bool:
-    """Refits give both sides the same settings and random numbers, which the command may not."""
-    old, new = case.old.search, case.new.search
-    has_new_winner = old and new and case.judges_old_winner and old.winner != new.winner
-    if has_new_winner or case.old.generators != case.new.generators:
+def _differs_by_chance(case: RecordedCase) -> bool:
+    """Refits give both sides the same random numbers, which the command may not."""
+    if case.old.generators != case.new.generators:
         return True
     return compare_fits(case.first[0], case.first_fit_on(case.sides.old)).closeness == "different"

@@ -2,15 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any
 
-from boostdrift.check.evidence.closeness import compare_fits, relative_error, relative_move
-from boostdrift.check.evidence.scores import PairedScores, ScoreSheet
+import numpy as np
+
+from boostdrift.check.evidence.scores import POOLED_MODEL, PairedScores, ScoreSheet
 from boostdrift.check.evidence.values import Doubt
+from boostdrift.data.folds import Layout
 from boostdrift.running.calls import Call
 from boostdrift.running.fits import Fit, Measured
 from boostdrift.running.runner import Runner
 from boostdrift.running.worker.failures import Failure
 from boostdrift.sides.paired_case import Outcome, PairedCase, SplitCalls
+from boostdrift.support import archive
+from boostdrift.support.archive import Array
+from boostdrift.tasks.truth import Truth
 
 
 @dataclass(frozen=True)
@@ -28,42 +35,78 @@ class Replicates:
     failed: tuple[Outcome, Outcome] | None = None
     doubts: tuple[Doubt, ...] = ()
     timings: list[tuple[Measured, Measured]] = field(default_factory=list)
-    # The farthest that the predictions of a split moved, as a share of their spread.
-    largest_move: float = 0.0
-    # The old side's error on the last split, as a share of that spread too.
-    error: float = 1.0
+    # By case, what the workers sent back for both sides on the splits of the first look.
+    first_outcomes: dict[PairedCase, list[list[Any]]] = field(default_factory=dict)
 
 
-def replicate(case: PairedCase, stopping: Stopping, runner: Runner) -> Replicates:
-    sheet = ScoreSheet(case.task, case.metrics, case.folds, case.segments if case.folds else None)
+def replicate(
+    case: PairedCase, stopping: Stopping, runner: Runner, pooled_with: Sequence[PairedCase] = ()
+) -> Replicates:
+    """Pooled cases are scored as one, on all their test rows, and each of them is a segment."""
+    cases = [case, *pooled_with]
+    sheet, starts = _score_sheet(cases)
     found, drawn, scored = Replicates(), 0, 0
     failures: list[tuple[Outcome, Outcome]] = []
     for look in stopping.looks:
         while scored < look:
-            splits = [case.split(number) for number in range(drawn, drawn + look - scored)]
-            calls = [(split.old, split.new) for split in splits]
-            outcomes = runner.run_groups(f"Refitting on {look} splits", calls)
-            fits = [_checked(case, *each) for each in zip(splits, outcomes, strict=True)]
+            numbers = range(drawn, drawn + look - scored)
+            splits = {(number, each): each.split(number) for number in numbers for each in cases}
+            calls = [(split.old, split.new) for split in splits.values()]
+            sent = runner.run_groups(f"Refitting on {look} splits", calls)
+            outcomes = dict(zip(splits, sent, strict=True))
             crashes = crash_doubts(runner, [call for both in calls for call in both])
-            found, drawn = replace(found, doubts=found.doubts or crashes), drawn + len(splits)
-            failures += [both for both in fits if compare_fits(*both).closeness is None]
-            if failed := _decisive_failure(failures, drawn):
-                return replace(found, scores=(), failed=failed)
-            for split, (old, new) in zip(splits, fits, strict=True):
-                if isinstance(old, Fit) and isinstance(new, Fit):
-                    sheet.add(
-                        split.rows, split.truth, old.predictions, new.predictions, split.segments
-                    )
-                    scored += 1
-                    move = relative_move(old.predictions, new.predictions)
-                    error = relative_error(old.predictions, split.truth.target)
-                    found = replace(found, largest_move=max(found.largest_move, move), error=error)
+            found, drawn = replace(found, doubts=found.doubts or crashes), numbers.stop
+            for number in numbers:
+                parts = []
+                for each in cases:
+                    split = splits[number, each]
+                    old, new = _checked(each, split, outcomes[number, each])
+                    if not (isinstance(old, Fit) and isinstance(new, Fit)):
+                        failures.append((old, new))
+                        continue
+                    parts.append((split.rows + starts[each], split, old, new))
+                    if scored < stopping.looks[0]:
+                        found.first_outcomes.setdefault(each, []).append(outcomes[number, each])
                     if old.measured and new.measured:
                         found.timings.append((old.measured, new.measured))
+                if parts:
+                    _add_split(sheet, parts)
+                    scored += 1
+            if failed := _decisive_failure(failures, drawn * len(cases)):
+                return replace(found, scores=(), failed=failed)
         found = replace(found, scores=sheet.scores())
         if stopping.is_enough(found.scores):
             break
     return found
+
+
+def _score_sheet(cases: list[PairedCase]) -> tuple[ScoreSheet, dict[PairedCase, int]]:
+    """With the position of each case's first row on the sheet."""
+    first = cases[0]
+    layout, segments = first.folds, dict(first.segments if first.folds else {})
+    sizes = [len(case.truth) for case in cases]
+    if cases[1:]:
+        targets = [archive.digest(case.truth.target) for case in cases]
+        layouts = [case.folds for case in cases if case.folds]
+        layout = Layout.joined(layouts, [targets.index(target) for target in targets])
+        shared = [name for name in segments if all(name in case.segments for case in cases)]
+        segments = {
+            name: np.concatenate([case.segments[name] for case in cases]) for name in shared
+        }
+        segments[POOLED_MODEL] = np.repeat([case.id for case in cases], sizes)
+    starts = dict(zip(cases, accumulate(sizes, initial=0), strict=False))
+    return ScoreSheet(first.task, first.metrics, layout, segments, first.tested_on), starts
+
+
+def _add_split(sheet: ScoreSheet, parts: list[tuple[Array, SplitCalls, Fit, Fit]]) -> None:
+    rows, splits, old, new = zip(*parts, strict=True)
+    sheet.add(
+        np.concatenate(rows),
+        Truth.joined([split.truth for split in splits]),
+        np.concatenate([fit.predictions for fit in old]),
+        np.concatenate([fit.predictions for fit in new]),
+        splits[0].segments,
+    )
 
 
 def crash_doubts(runner: Runner, calls: Sequence[Call]) -> tuple[Doubt, ...]:
@@ -83,7 +126,7 @@ def _checked(
         problem = case.task.problem(outcome.predictions, len(split.rows))
         return Failure(problem) if problem else outcome
 
-    return checked(case.as_fit(outcomes[0])), checked(case.as_fit(outcomes[1]))
+    return checked(case.as_split_fit(0, outcomes[0])), checked(case.as_split_fit(1, outcomes[1]))
 
 
 def _decisive_failure(

@@ -6,14 +6,17 @@ from math import isfinite, nan
 
 import numpy as np
 
-from boostdrift.data.folds import FEWEST_UNITS, Folds
+from boostdrift.data.folds import FEWEST_UNITS, Layout
 from boostdrift.support.archive import Array
 from boostdrift.support.errors import UserError
 from boostdrift.tasks.kinds import Task
 from boostdrift.tasks.metrics import Metric, Unscorable
+from boostdrift.tasks.standing import Role, TestedOn
 from boostdrift.tasks.truth import Truth
 
 MOST_LEVELS = 1000
+# Where the models of a loop are judged together, the segment column that tells them apart.
+POOLED_MODEL = "fitted model"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class PairedScores:
     values: tuple[SplitScore, ...]
     segment: str | None = None
     fewest_splits: int = 0
+    role: Role = "decides"
+    tested_on: TestedOn = "splits"
 
     def first(self, splits: int) -> "PairedScores":
         """The evidence as it was after this many splits."""
@@ -85,9 +90,11 @@ class ScoreSheet:
         self,
         task: Task,
         metrics: Sequence[Metric],
-        folds: Folds | None,
+        folds: Layout | None,
         segments: Mapping[str, Array] | None = None,
+        tested_on: TestedOn = "splits",
     ) -> None:
+        self._tested_on = tested_on
         self._task, self._metrics, self._folds = task, metrics, folds
         self._splits = 0
         self._test_sets: dict[bytes, int] = {}
@@ -126,9 +133,18 @@ class ScoreSheet:
         """The metrics on all rows come first."""
         fewest = self._folds.fewest_splits if self._folds else 0
         return tuple(
-            PairedScores(x.name, x.higher_is_better, self._splits, tuple(values), name, fewest)
+            PairedScores(
+                metric.name,
+                metric.higher_is_better,
+                self._splits,
+                tuple(values),
+                name,
+                fewest,
+                metric.role,
+                self._tested_on,
+            )
             for name, part in self._parts.items()
-            for x, values in zip(self._metrics, part.values, strict=True)
+            for metric, values in zip(self._metrics, part.values, strict=True)
         )
 
     def _score(
@@ -170,7 +186,7 @@ class ScoreSheet:
 class _Part:
     """All rows or one segment's, with each unit's share in each metric's differences so far."""
 
-    def __init__(self, rows: Array | None, folds: Folds | None, metrics: int) -> None:
+    def __init__(self, rows: Array | None, folds: Layout | None, metrics: int) -> None:
         self.values: list[list[SplitScore]] = [[] for _ in range(metrics)]
         self._rows = np.arange(0) if rows is None else rows
         self._is_one_table = folds is not None

@@ -63,6 +63,10 @@ class CaseEvidence:
     represented_by: str | None = None
     # Whether it is that very model, which the command saved and loaded again.
     is_copy: bool = False
+    # Whether that model has test rows, and this one is the same model fitted on more rows.
+    is_twin: bool = False
+    # The first of the models that were scored together with it. They all have the same scores.
+    pool: str | None = None
     # The command that fitted it.
     command: str | None = None
     # Empty once they have been looked for and none was found.

@@ -4,20 +4,25 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from boostdrift.commands.recording.held_out import with_test_sets
 from boostdrift.commands.recording.model_ids import Event, model_ids
 from boostdrift.commands.recording.models import (
     Access,
+    AskedRows,
     Column,
     Inputs,
     PredictCall,
     RecordedModel,
     Recording,
     Rows,
+    Score,
     Search,
+    SegmentFiles,
 )
 from boostdrift_recorder.formats import model_format
 
@@ -27,7 +32,7 @@ INCOMPLETE = "The recorder could not write all that it saw. The disk may be full
 PLAIN_FIELDS = (
     "class_name", "library", "estimator_name", "kind", "params", "objective", "settings", "classes",
     "gives_probabilities", "best_iteration", "fit_seconds", "warnings", "loaded_from", "process",
-    "prefix", "source_columns", "generators", "packages",
+    "prefix", "source_columns", "generators", "packages", "continues",
 )  # fmt: skip
 
 
@@ -59,18 +64,20 @@ def read_recording(folder: Path) -> Recording:
     }
     ids = model_ids(events["model"], tables)
     problems = [event["text"] for event in events["problem"]] + [INCOMPLETE] * (not is_whole)
+    models = []
+    for key, name in ids.items():
+        fit = fits[key]
+        model = _model(
+            name, fit, tables[key], _calls(calls[key], inputs, data), saved_to[key], data
+        )
+        validation = [_asked(rows, fit, inputs, data) for rows in fit.get("validation", ())]
+        models.append(replace(model, validation=validation))
+    scores = [
+        Score(tuple(event["metrics"]), _paths(event["arrays"], data), event["log_line"])
+        for event in events["score"]
+    ]
     return Recording(
-        models=[
-            _model(
-                ids[key],
-                fits[key],
-                tables[key],
-                _calls(calls[key], inputs, data),
-                saved_to[key],
-                data,
-            )
-            for key in ids
-        ],
+        models=with_test_sets(models, scores),
         written_models=_model_files(events["file"], "writes", top),
         read_models=_model_files(events["file"], "reads", top),
         inside=_accesses(events["file"]),
@@ -141,11 +148,26 @@ def _model(
         data_files=tuple(data / name for name in event.get("files", ()) if name != event["call"]),
         why_not_refittable=event["why_not"],
         arrays=_paths(event["arrays"], data),
-        segment_files={
-            name: (segment["levels"], data / segment["places"])
-            for name, segment in event.get("segments", {}).items()
-        },
+        segment_files=_segment_files(event, data),
         **{name: event[name] for name in PLAIN_FIELDS if name in event},
+    )
+
+
+def _segment_files(fields: Event, data: Path) -> SegmentFiles:
+    return {
+        name: (segment["levels"], data / segment["places"])
+        for name, segment in fields.get("segments", {}).items()
+    }
+
+
+def _asked(fields: Event, event: Event, inputs: Callable[[Any], Inputs], data: Path) -> AskedRows:
+    return AskedRows(
+        files=tuple(data / name for name in fields["files"]),
+        total=fields["total"],
+        inputs=inputs(fields["inputs"]),
+        arrays=_paths(fields["arrays"], data),
+        segment_files=_segment_files(fields, data),
+        log_line=event["log_line"],
     )
 
 
@@ -156,6 +178,7 @@ def _calls(events: list[Event], inputs: Callable[[Any], Inputs], data: Path) -> 
             event["inputs"] and inputs(event["inputs"]),
             event["digest"],
             _paths(event["arrays"], data),
+            event["asked"] and _asked(event["asked"], event, inputs, data),
         )
         for event in events
         if "arrays" in event

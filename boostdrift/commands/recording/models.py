@@ -1,6 +1,7 @@
 """What a recording says of a command's models. Large arrays are read when they are first used."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -8,9 +9,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from boostdrift.support.archive import Array
+from boostdrift.tasks.truth import Truth
 
 Job = dict[str, Any]
+# For each segment column: its levels, and a file with each row's place among them.
+SegmentFiles = dict[str, tuple[list[str], Path]]
 LARGE_CELLS = 2_000_000
+TRUTH_ARRAYS = ("target", "weights", "queries")
 
 
 @dataclass(frozen=True)
@@ -31,13 +36,18 @@ class Inputs:
     # A large sparse matrix has a single entry in `columns`, however wide it is.
     width: int = 0
     columns: tuple[Column, ...] = ()
-    # What follows is kept for training tables only, to pair their rows.
+    # What follows is kept only for tables whose rows are to be paired.
     key_columns: tuple[str, ...] = field(default=(), compare=False)
     arrays: dict[str, Path] = field(default_factory=dict, compare=False)
 
     @property
     def row_hashes(self) -> Array | None:
         return _array(self.arrays, "row_hashes")
+
+    @property
+    def nameless_hashes(self) -> Array | None:
+        """These are equal for a frame's rows and for the same rows as an array."""
+        return _array(self.arrays, "nameless_hashes")
 
     @property
     def labels(self) -> Array | None:
@@ -51,6 +61,66 @@ class Inputs:
         return {} if cells is None else dict(zip(self.key_columns, cells, strict=True))
 
 
+@dataclass(frozen=True, eq=False)
+class AskedRows:
+    """Rows that a model predicted or was validated on, which a refit can predict too."""
+
+    # The pickle, and then the files that it needs.
+    files: tuple[Path, ...]
+    # How many rows there were. Of a large table, evenly spread rows are kept.
+    total: int
+    inputs: Inputs
+    arrays: dict[str, Path]
+    segment_files: SegmentFiles
+    # Its place in time among the recording's events.
+    log_line: int
+
+    @cached_property
+    def output(self) -> Array | None:
+        return _array(self.arrays, "output")
+
+    @cached_property
+    def truth(self) -> Truth | None:
+        """With the labels as the command has them, where they came with the rows."""
+        target, weights, queries = (_array(self.arrays, name) for name in TRUTH_ARRAYS)
+        return None if target is None else Truth(target, weights, queries)
+
+    @property
+    def segments(self) -> dict[str, Array]:
+        return _segments(self.segment_files)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A call of a metric."""
+
+    metrics: tuple[str, ...]
+    arrays: dict[str, Path]
+    log_line: int
+
+    def read(self, name: Literal["labels", "predicted", "weights"]) -> Array | None:
+        return _array(self.arrays, name)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledRows:
+    """Rows that a model was asked about, and whose labels are known."""
+
+    asked: AskedRows
+    # Positions among the kept rows. `truth` has the same order, and codes for classes.
+    rows: Array
+    truth: Truth
+    # The metrics that the command computed on them, and the threshold that it used.
+    metrics: tuple[str, ...] = ()
+    threshold: float | None = None
+    # Rising predictions, and what the command made of each before it scored them, as by `expm1`.
+    scale: tuple[Array, Array] | None = None
+    is_validation: bool = False
+
+    def take(self, chosen: Array) -> "LabelledRows":
+        return replace(self, rows=self.rows[chosen], truth=self.truth.take(chosen))
+
+
 @dataclass(frozen=True)
 class PredictCall:
     """A call that the command made. A model's last entry may stand for all its later calls."""
@@ -61,6 +131,7 @@ class PredictCall:
     # A digest of the values in the whole output.
     digest: str
     arrays: dict[str, Path] = field(default_factory=dict)
+    asked: AskedRows | None = field(default=None, compare=False)
 
     @property
     def output(self) -> Array | None:
@@ -98,6 +169,8 @@ class Search:
     failed: int
     # Equal for searches that are declared alike.
     declaration: str
+    # What its scorer raises, if trials failed for that reason. It may quote the user's rows.
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -143,8 +216,12 @@ class RecordedModel:
     # The working folder and the import path of the fit.
     process: dict[str, Any] | None = None
     arrays: dict[str, Path] = field(default_factory=dict)
-    # For each segment column: its levels, and a file with each row's place among them.
-    segment_files: dict[str, tuple[list[str], Path]] = field(default_factory=dict)
+    segment_files: SegmentFiles = field(default_factory=dict)
+    # Whether the fit went on from an earlier model.
+    continues: bool = False
+    validation: list[AskedRows] = field(default_factory=list, compare=False)
+    # Finds its test rows. That takes a search of the whole recording, which few checks need.
+    test_sets: Callable[[], list[LabelledRows]] = field(default=list, compare=False)
 
     @cached_property
     def target(self) -> Array | None:
@@ -178,10 +255,7 @@ class RecordedModel:
 
     @cached_property
     def segments(self) -> dict[str, Array]:
-        return {
-            name: np.array(levels)[np.load(path)]
-            for name, (levels, path) in self.segment_files.items()
-        }
+        return _segments(self.segment_files)
 
     @property
     def fitted_as(self) -> tuple[str, str]:
@@ -210,11 +284,13 @@ class RecordedModel:
         settings: dict[str, Any] | None = None,
         winner: dict[str, Any] | None = None,
         describe: bool = False,
+        asked: list[tuple[AskedRows | None, Array]] | None = None,
     ) -> Job:
         """The job for `replay.refit`. In `train`, the rows of a query must lie together."""
         return {
             "train": train,
             "test": test,
+            "asked": [[table and table.files[0].name, rows] for table, rows in asked or ()],
             "replicate": replicate,
             "settings": settings or {},
             "winner": winner,
@@ -264,6 +340,10 @@ class Recording:
     definitions: dict[str, list[Path]] = field(default_factory=dict)
     # The working folder and the import path of the processes that used models.
     process: dict[str, Any] | None = None
+
+
+def _segments(files: SegmentFiles) -> dict[str, Array]:
+    return {name: np.array(levels)[np.load(path)] for name, (levels, path) in files.items()}
 
 
 def _array(files: dict[str, Path], name: str) -> Array | None:

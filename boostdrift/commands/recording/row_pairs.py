@@ -40,7 +40,7 @@ def pair_rows(old: Fitted, new: Fitted) -> Array | None:
     shared, positions = shared_columns(before, after), np.arange(before.rows)
     in_place = [a.name for a, b in shared if a.digest == b.digest]
     kept = [a.name for a, b in shared if a.unordered_digest == b.unordered_digest]
-    targets = _target_keys(old.target), _target_keys(new.target)
+    targets = target_keys(old.target), target_keys(new.target)
     is_whole = len(kept) == len(before.columns) == len(after.columns)
     if is_whole and in_place == kept and are_equal(*targets):
         return positions
@@ -66,6 +66,61 @@ def pair_rows(old: Fitted, new: Fitted) -> Array | None:
     return positions if _is_irregular(unmoved) and (not has_labels or are_equal(*labels)) else None
 
 
+def shared_rows(
+    old: Inputs, new: Inputs, rows: tuple[Array, Array], targets: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    """Where the rows that both sides have stand in `rows`, which are positions in each table.
+
+    The whole row, the index and each column are tried as a row's name. A name counts only if all
+    the rows that it pairs have equal targets, and the one that pairs the most rows is used.
+    """
+    before, after = old.keys, new.keys
+    names = [(old.row_hashes, new.row_hashes), (old.labels, new.labels)]
+    names += [(before[column], after[column]) for column in before if column in after]
+    keys = [(a[rows[0]], b[rows[1]]) for a, b in names if a is not None and b is not None]
+    best = np.arange(0), np.arange(0)
+    for old_keys, new_keys in keys:
+        at_old, at_new = single_matches(old_keys, new_keys)
+        if len(at_old) > len(best[0]) and are_close(targets[0][at_old], targets[1][at_new]):
+            best = at_old, at_new
+    if keys:
+        # Rows that are equal in every cell and in their target can stand for each other.
+        whole = _joined(keys[0], (target_keys(targets[0]), target_keys(targets[1])))
+        assert whole[0] is not None and whole[1] is not None
+        alike = single_matches(numbered(whole[0]), numbered(whole[1]))
+        best = max(best, alike, key=lambda found: len(found[0]))
+    return best
+
+
+def single_matches(first: Array, second: Array) -> tuple[Array, Array]:
+    """The positions of the values that each array has exactly once, in the order of the first."""
+    singles = []
+    for values in (first, second):
+        distinct, positions, counts = np.unique(values, return_index=True, return_counts=True)
+        singles.append((distinct[counts == 1], positions[counts == 1]))
+    (values, in_first), (others, in_second) = singles
+    _, mine, theirs = np.intersect1d(values, others, assume_unique=True, return_indices=True)
+    order = np.argsort(in_first[mine])
+    return in_first[mine][order], in_second[theirs][order]
+
+
+def numbered(keys: Array) -> Array:
+    """Keys that tell the first, second and later copies of a key apart."""
+    order = np.argsort(keys, kind="stable")
+    copies = np.empty(len(keys), np.uint64)
+    copies[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return np.asarray(mixed(keys.astype(np.uint64)) + copies)
+
+
+def are_close(first: Array, second: Array) -> bool:
+    """Whether they are equal but for single precision, as after a trip through a file."""
+    if first.shape != second.shape:
+        return False
+    if first.dtype.kind not in "biuf" or second.dtype.kind not in "biuf":
+        return np.array_equal(first, second)
+    return bool(np.allclose(first, second, rtol=1e-6, atol=1e-12))
+
+
 def shared_columns(old: Inputs, new: Inputs) -> list[tuple[Column, Column]]:
     by_name = {column.name: column for column in new.columns}
     return [(column, by_name[column.name]) for column in old.columns if column.name in by_name]
@@ -77,7 +132,7 @@ def are_equal(old: Array | None, new: Array | None) -> bool:
     return np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
 
 
-def _target_keys(target: Array | None) -> Array | None:
+def target_keys(target: Array | None) -> Array | None:
     if target is None:
         return None
     columns = (target.reshape(len(target), -1).astype(np.float64) + 0.0).T

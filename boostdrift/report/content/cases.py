@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from boostdrift.check.findings import BY_SEVERITY, UNCHANGED, CaseFinding, Movement
+from boostdrift.check.findings import BY_SEVERITY, UNCHANGED, CaseFinding, MeasureFinding, Movement
 from boostdrift.report.blocks import Block, Bullets, Fold, Grid, Line, Text, joined, names
 from boostdrift.report.content import evidence
 from boostdrift.report.content.subjects import loss
@@ -21,6 +21,18 @@ from boostdrift.report.wording import (
 )
 
 RATIO_NAMES = {"fit": "fit time", "predict": "predict time", "size": "model size"}
+ON_FOLDS = (
+    "Where no labels of test rows were seen, both sides were scored on folds of the training rows, "
+    "which may leak."
+)
+ROWS_USED = {
+    "splits": "Both sides were trained and scored on the same splits of the data.",
+    "test rows": "Each side was refitted on random parts of its training rows, and scored on the "
+    "command's own test rows.",
+    "folds": ON_FOLDS,
+    "seen folds": ON_FOLDS,
+}
+TESTED_ON = {"splits": "", "test rows": "test rows", "folds": "folds", "seen folds": "folds"}
 
 
 def by_severity(cases: list[CaseFinding]) -> list[CaseFinding]:
@@ -30,12 +42,13 @@ def by_severity(cases: list[CaseFinding]) -> list[CaseFinding]:
 def score_blocks(cases: list[CaseFinding]) -> Iterator[Block]:
     if moved := [case for case in cases if case.verdict not in UNCHANGED]:
         yield Grid.of(list(map(_score, moved)))
-    if any(case.interval for case in moved):
-        yield Line(
-            "Both sides were trained and scored on the same splits of the data. Scores are means "
-            "over the splits, and the range is where the true change probably lies.",
-            minor=True,
+    if scored := [case for case in moved if case.interval]:
+        rows = dict.fromkeys(ROWS_USED[each.tested_on] for case in scored for each in case.measures)
+        means = (
+            "Scores are means over the splits, and the range is where the true change probably "
+            "lies."
         )
+        yield Line(" ".join([*rows, means]), minor=True)
     if measures := [row for case in moved if case.measures[1:] for row in _measures(case)]:
         yield Fold(f"Every metric and segment ({len(measures)})", [Grid.of(measures)])
     for description, same in grouped(cases[len(moved) :], _sameness).items():
@@ -75,6 +88,7 @@ def _score(case: CaseFinding) -> dict[str, Text]:
         "range": span(case.interval),
         "margin": amount(measure.margin) if measure else "",
         "splits": str(case.replicates or ""),
+        "scored on": TESTED_ON[measure.tested_on] if measure else "",
     }
 
 
@@ -84,12 +98,20 @@ def _measures(case: CaseFinding) -> Iterator[dict[str, Text]]:
             "model": case.id,
             "metric": metric_name(measure.metric),
             "rows": measure.segment or "all",
-            "verdict": "too few rows" if measure.too_small else verdict_name(measure.verdict),
+            "verdict": _measure_verdict(measure),
             "old": number(measure.old),
             "new": number(measure.new),
             "change": percent(measure.change),
             "range": span(measure.interval),
         }
+
+
+def _measure_verdict(measure: MeasureFinding) -> str:
+    if measure.too_small:
+        return "too few rows"
+    return verdict_name(measure.verdict) + " (need not pass)" * (
+        measure.role != "decides" and measure.verdict == "inconclusive"
+    )
 
 
 def _sameness(case: CaseFinding) -> str:

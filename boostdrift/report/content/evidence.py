@@ -69,7 +69,7 @@ def score_change(case: CaseFinding) -> str:
         return ""
     measure, metric = deciding_measure(case), metric_name(case.metric)
     where = f" for {measure.segment}" if measure and measure.segment else ""
-    basis = [f"over {counted(case.replicates, 'split')}"] if case.replicates else ["on one split"]
+    basis = [_rows_used(case, measure)]
     if case.interval:
         low, high = case.interval
         if low < 0 < high:
@@ -80,9 +80,29 @@ def score_change(case: CaseFinding) -> str:
     start = metric if ":" in metric else capitalised(metric)
     sentence = f"{start}{where} is {moved if case.change else 'the same'}"
     sentence += f" ({', '.join(basis)})."
-    if measure and case.verdict == "inconclusive":
+    is_unsure = case.interval and case.interval[0] < 0 < case.interval[1]
+    if (
+        measure
+        and measure.role == "decides"
+        and case.verdict == "inconclusive"
+        and (is_unsure or measure.tested_on == "splits")
+    ):
         sentence += f" A pass must rule out a loss of {amount(2 * measure.margin)}."
     return sentence
+
+
+def _rows_used(case: CaseFinding, measure: MeasureFinding | None) -> str:
+    if measure is None or measure.tested_on == "splits":
+        return f"over {counted(case.replicates, 'split')}" if case.replicates else "on one split"
+    if not case.replicates:
+        return f"for the same model fitted on fewer rows, on {tested_rows(measure)}"
+    return f"over {counted(case.replicates, 'refit')}, on {tested_rows(measure)}"
+
+
+def tested_rows(measure: MeasureFinding) -> str:
+    if measure.tested_on == "test rows":
+        return f"{measure.rows:,} of the command's own test rows"
+    return "folds of the training rows"
 
 
 def _saved_scores(saved: SavedFinding) -> str:

@@ -15,6 +15,11 @@ class Advice:
     depends_on_release: bool = True
 
 
+SCORE_TEST_ROWS = (
+    "first merge a line that scores held-out rows, such as "
+    "sklearn.metrics.mean_squared_error(y_test, predictions) or "
+    "sklearn.metrics.log_loss(y_test, probabilities), so that the check can judge on them"
+)
 ADVICE: dict[Reason, Advice] = {
     "worse": Advice(
         "{change} makes {subject} worse.", "tune the model's settings again for the new side"
@@ -54,6 +59,14 @@ ADVICE: dict[Reason, Advice] = {
         "decide whether you could bear the largest loss in that range, or raise "
         "compare.max_replicates in {settings_file} for more splits",
     ),
+    "untested": Advice(
+        "{change} changes the score of {subject} on folds of its training rows, which can mislead.",
+        SCORE_TEST_ROWS,
+    ),
+    "objective": Advice(
+        "{change} makes {subject} worse by its objective, though not by the command's own metrics.",
+        "decide whether that loss matters to you, and if not, name your metric in {settings_file}",
+    ),
     "fixed": Advice(
         "Only the new side can run {subject}, so there is nothing to compare with.",
         "check the new results yourself, or make the old side run first",
@@ -70,7 +83,7 @@ ADVICE: dict[Reason, Advice] = {
     ),
     "unpaired-rows": Advice(
         "{change} changes the rows that reach {subject}, so the scores cannot be compared.",
-        "make both sides keep the same rows: look at filters, joins and unseeded sampling",
+        f"make both sides keep the same rows, or {SCORE_TEST_ROWS}",
     ),
     "unscorable": Advice(
         "{change} changes the predictions of {subject}, and no metric can score them.",
@@ -82,7 +95,7 @@ ADVICE: dict[Reason, Advice] = {
     ),
     "not-reproduced": Advice(
         "{change} changes the predictions of {subject} in a way that refits cannot judge.",
-        "compare the scores of the two sides on your own test rows",
+        f"if those rows have labels, {SCORE_TEST_ROWS}",
     ),
     "added": Advice(
         "On the new side, {subject} fits a model that has nothing to be compared with.",
@@ -108,7 +121,7 @@ ADVICE: dict[Reason, Advice] = {
     ),
     "trials-failed": Advice(
         "{change} makes some trials fail in the search of {subject}.",
-        "take the values that now fail out of the search space",
+        "mend what makes those trials fail, which may be the scorer or a value in the search space",
     ),
     "no-model": Advice(
         "No model was seen in {subject}, so no model was compared.",

@@ -1,0 +1,65 @@
+"""Finding the tested model that a final model, which is fitted on all rows, is a twin of."""
+
+from typing import Any
+
+import numpy as np
+
+from boostdrift.commands.recorded_case import RecordedCase
+from boostdrift.commands.recording.models import RecordedModel
+from boostdrift.commands.recording.row_pairs import target_keys
+
+# A final model has no rows left to stop early on, so it gets a fixed number of rounds.
+STOPPING_SETTINGS = ("early_stopping_rounds", "early_stopping_round", "callbacks", "eval_metric")
+
+
+def tested_twins(final: RecordedCase, tested: list[RecordedCase]) -> list[RecordedCase]:
+    """Those that have its settings on each side, and whose rows show how its own changed."""
+    if final.tests or final.old_choices:
+        return []
+    twins = [case for case in tested if not case.old_choices and _is_declared_alike(final, case)]
+    if final.inputs is None:
+        return [twin for twin in twins if twin.inputs is None and _fits_part(twin, final)]
+    return twins if twins and all(_has_no_other_rows(final, twins, n) for n in (0, 1)) else []
+
+
+def _fits_part(twin: RecordedCase, final: RecordedCase) -> bool:
+    """Whether it learns the same thing. Its columns may have been scaled on fewer rows."""
+    part, whole = twin.old.target, final.old.target
+    return part is not None and whole is not None and bool(np.isin(part, whole).all())
+
+
+def _is_declared_alike(final: RecordedCase, tested: RecordedCase) -> bool:
+    return all(
+        _declaration(mine) == _declaration(theirs) and mine.inputs.rows > theirs.inputs.rows
+        for mine, theirs in zip(final.models, tested.models, strict=True)
+    )
+
+
+def _declaration(model: RecordedModel) -> list[Any]:
+    params = {name: value for name, value in model.params.items() if name not in STOPPING_SETTINGS}
+    steps = {
+        name: value for name, value in model.settings.items() if not name.startswith(model.prefix)
+    }
+    columns = [(column.name, column.type) for column in model.inputs.columns]
+    search = model.search and model.search.winner
+    return [model.class_name, model.classes, model.continues, params, steps, columns, search]
+
+
+def _has_no_other_rows(final: RecordedCase, twins: list[RecordedCase], side: int) -> bool:
+    """Whether the twins were trained or tested on each of its rows, with the same target."""
+    model = final.models[side]
+    known = []
+    for twin in twins:
+        own = twin.models[side]
+        known.append(_keys(own.inputs.nameless_hashes, own.target))
+        for one in own.test_sets():
+            hashes = one.asked.inputs.nameless_hashes
+            known.append(_keys(None if hashes is None else hashes[one.rows], one.truth.target))
+    mine = _keys(model.inputs.nameless_hashes, model.target)
+    return bool(len(mine)) and bool(np.isin(mine, np.concatenate(known)).all())
+
+
+def _keys(hashes: Any, target: Any) -> Any:
+    if hashes is None or target is None:
+        return np.zeros(0, np.uint64)
+    return hashes + target_keys(target)
