@@ -15,6 +15,7 @@ from boostdrift.check.evidence.values import CaseEvidence, Doubt, Evidence, Runs
 from boostdrift.check.session import Session
 from boostdrift.commands.cached_files import without_caches
 from boostdrift.commands.command import PairedCommand, pair_commands
+from boostdrift.running.runner import Runner
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.request import Request
 from boostdrift.study.declared_case import DeclaredCase, match_ids
@@ -89,23 +90,6 @@ def with_replicates(
 ) -> Observed:
     """More splits for the cases that moved, while saved models and probes are tried beside them."""
 
-    def settled(pool: list[Observation]) -> list[Observation]:
-        rows = sum(seen.case.size for seen in pool if seen.case)
-        pool = [replace(seen, evidence=replace(seen.evidence, rows=rows)) for seen in pool]
-        when = stopping(pool[0].evidence)
-        if isinstance(pool[0].case, DeclaredCase):
-            return [declared.with_replicates(pool[0], when, session.runner)]
-        return recorded.with_replicates(pool, when, session.runner)
-
-    def refit_all() -> list[Observation]:
-        pools = defaultdict(list)
-        for seen in observed.cases:
-            if seen.is_due and seen.case:
-                pools[seen.evidence.pool or seen.evidence.id].append(seen)
-        done = map_at_once(settled, list(pools.values()))
-        by_id = {seen.evidence.id: seen for pool in done for seen in pool}
-        return [by_id.get(seen.evidence.id, seen) for seen in observed.cases]
-
     # These read tables that open lazily, so they are prepared before any thread starts.
     copies = _small_models(observed, sides, session)
 
@@ -114,7 +98,7 @@ def with_replicates(
         # A large one is run afterwards, since it would need its memory beside that of the refits.
         moved = [x.command for x in observed.commands if x.moved and not x.is_large]
         return at_once(
-            refit_all,
+            lambda: refit_moved(observed.cases, stopping, session.runner),
             lambda: [session.command_runs.once_more(command, sides.old) for command in moved],
         )[0]
 
@@ -123,6 +107,26 @@ def with_replicates(
         lambda: _probes_and_saved(observed, copies, sides, session),
     )
     return replace(observed, cases=cases, probes=others[0], saved=others[1])
+
+
+def refit_moved(
+    cases: list[Observation], stopping: Callable[[CaseEvidence], Stopping], runner: Runner
+) -> list[Observation]:
+    def settled(pool: list[Observation]) -> list[Observation]:
+        rows = sum(seen.case.size for seen in pool if seen.case)
+        pool = [replace(seen, evidence=replace(seen.evidence, rows=rows)) for seen in pool]
+        when = stopping(pool[0].evidence)
+        if isinstance(pool[0].case, DeclaredCase):
+            return [declared.with_replicates(pool[0], when, runner)]
+        return recorded.with_replicates(pool, when, runner)
+
+    pools = defaultdict(list)
+    for seen in cases:
+        if seen.is_due and seen.case:
+            pools[seen.evidence.pool or seen.evidence.id].append(seen)
+    done = map_at_once(settled, list(pools.values()))
+    by_id = {seen.evidence.id: seen for pool in done for seen in pool}
+    return [by_id.get(seen.evidence.id, seen) for seen in cases]
 
 
 def _small_models(
