@@ -37,9 +37,26 @@ class PairedTests:
         return Truth.joined([old.truth for old, _ in self.sets])
 
     @property
-    def unshared_rows(self) -> int:
-        """How many of the old side's test rows the new side does not test."""
-        return sum(len(one.rows) for one in self.models[0].test_sets()) - len(self.truth)
+    def lost_rows(self) -> tuple[int, int]:
+        """How many of the old side's test rows the new side lacks, and how many there are.
+
+        A row that a new split moved into the training rows is not lost.
+        """
+        old, new = self.models
+        assert new.target is not None
+        total, kept = sum(len(one.rows) for one in old.test_sets()), len(self.truth)
+        for one in old.test_sets() if kept < total else ():
+            others = np.ones(len(one.rows), bool)
+            for paired in (before for before, _ in self.sets if before.asked is one.asked):
+                others &= ~np.isin(one.rows, paired.rows)
+            rest = one.take(others)
+            rows, targets = (rest.rows, np.arange(new.inputs.rows)), (rest.truth.target, new.target)
+            kept += (
+                len(shared_rows(one.asked.inputs, new.inputs, rows, targets)[0])
+                if others.any()
+                else 0
+            )
+        return total - kept, total
 
     @property
     def metrics(self) -> list[str]:

@@ -18,8 +18,13 @@ from boostdrift.commands.recording.inputs import (
 )
 from boostdrift.commands.recording.models import RecordedModel, paired_calls
 from boostdrift.commands.recording.row_pairs import pair_rows
-from boostdrift.commands.watched_rows import WatchedGroup, watched_calls, watched_tests
-from boostdrift.data.folds import Folds, Layout
+from boostdrift.commands.watched_rows import (
+    WatchedGroup,
+    watched_calls,
+    watched_tests,
+    watched_training_rows,
+)
+from boostdrift.data.folds import Folds, GivenFolds, Layout
 from boostdrift.running.calls import Call
 from boostdrift.running.fits import Fit, Measured
 from boostdrift.running.runner import Runner
@@ -84,9 +89,13 @@ class RecordedCase(PairedCase):
 
     @property
     def tested_on(self) -> TestedOn:
-        if self.tests:
-            return "test rows"
-        return "seen folds" if self.old.continues or self.new.continues else "folds"
+        if not self.tests and (self.old.continues or self.new.continues):
+            return "seen folds"
+        return "test rows" if self.tests or self._search_folds is not None else "folds"
+
+    @property
+    def _search_folds(self) -> Array | None:
+        return self.old.search_folds if self.old.queries is None else None
 
     @property
     def size(self) -> int:
@@ -94,9 +103,11 @@ class RecordedCase(PairedCase):
 
     @cached_property
     def watched(self) -> list[WatchedGroup]:
-        """All that refits predict of the command's own rows. Test rows come first."""
+        """All that refits predict of the command's rows. Test rows or training rows come first."""
         others = watched_calls([case.models for case in (self, *self.copies)], self.tests)
-        return [watched_tests(self.tests), *others] if self.tests else others
+        if self.tests:
+            return [watched_tests(self.tests), *others]
+        return [watched_training_rows(self.models, self.new_positions), *others]
 
     @cached_property
     def _measures(self) -> RecordedMeasures:
@@ -136,6 +147,8 @@ class RecordedCase(PairedCase):
         if self.tests:
             queries = self.truth.queries
             return Layout(np.arange(len(self.truth)) if queries is None else queries)
+        if self._search_folds is not None:
+            return GivenFolds(self._search_folds, self.task.strata(self.truth))
         groups = self.old.groups if self.old.queries is None else self.old.queries
         return Folds(len(self.truth), strata=self.task.strata(self.truth), groups=groups)
 
@@ -171,7 +184,7 @@ class RecordedCase(PairedCase):
             tested = np.arange(len(self.truth))
             rows = [(self.tests.training_rows(side, number), tested[:0]) for side in (0, 1)]
         else:
-            assert isinstance(self.folds, Folds) and self.new_positions is not None
+            assert isinstance(self.folds, Folds | GivenFolds) and self.new_positions is not None
             split, positions = self.folds.split(number), self.new_positions
             tested = split.held
             # Each side keeps its own order of rows, since a model can depend on it.

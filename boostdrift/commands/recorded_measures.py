@@ -83,7 +83,9 @@ class RecordedMeasures:
 
     @property
     def _computed(self) -> list[str]:
-        return self.tests.metrics if self.tests else []
+        if self.tests:
+            return self.tests.metrics
+        return [name for model in self.models if model.search for name in model.search.metrics]
 
     def _task_of(self, model: RecordedModel) -> Task:
         objective = self._objective(model)

@@ -41,6 +41,12 @@ def watched_tests(tests: PairedTests) -> WatchedGroup:
     ]
 
 
+def watched_training_rows(models: Models, new_positions: Array | None) -> WatchedGroup:
+    rows = spread(models[0].inputs.rows, MOST_ROWS // 4)
+    assert new_positions is not None
+    return [(Watched(None, rows, None), Watched(None, new_positions[rows], None))]
+
+
 def watched_calls(uses: list[Models], tests: PairedTests | None) -> list[WatchedGroup]:
     """The calls that no test rows speak for. `uses` has the model, and then its loaded copies."""
     groups, short = [], defaultdict(list)

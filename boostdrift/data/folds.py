@@ -152,6 +152,21 @@ class Folds(Layout):
         return np.bincount(self._classes[rows], minlength=len(self._class_sizes))
 
 
+class GivenFolds(Layout):
+    """A command's own folds, each a line with -1 for training rows and 1 for test rows."""
+
+    def __init__(self, lines: Array, strata: Array | None) -> None:
+        # Noise can be told from the differences between test sets once each has come twice.
+        super().__init__(np.arange(lines.shape[1]), True, max(FOLDS, 2 * len(lines)))
+        self._lines, self._strata = lines, strata
+
+    def split(self, number: int) -> Holdout:
+        line = self._lines[number % len(self._lines)]
+        kept = np.flatnonzero(line < 0)
+        classes = None if self._strata is None else self._strata[kept]
+        return Holdout.of(kept[training_part(kept, classes, number)], np.flatnonzero(line > 0))
+
+
 def training_part(names: Array, classes: Array | None, number: int, seed: int = 0) -> Array:
     """The positions of a random share of the rows. Rows that have one name are drawn together."""
     draws = np.random.default_rng([seed, 1, number]).random(names.max() + 1)

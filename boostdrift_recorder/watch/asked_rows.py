@@ -23,6 +23,11 @@ from boostdrift_recorder.watch.snapshots import (
 MOST_ROWS, MOST_CELLS = 50_000, 5_000_000
 
 
+def has_room() -> bool:
+    """Half of the disk space is left to the fits, without which nothing can be judged."""
+    return store.has_room(store.budget // 2)
+
+
 def keep(table: Any, labels: Any, arguments: Arguments) -> dict[str, Any] | None:
     """The fields of an event for these rows, or None for rows that cannot be kept."""
     built = built_matrices.get(table)
@@ -31,7 +36,7 @@ def keep(table: Any, labels: Any, arguments: Arguments) -> dict[str, Any] | None
     if built is not None and (built.why_not_stored or built.notes is None):
         return None
     total = built.notes.inputs["rows"] if built else length(table)
-    if not total:
+    if not total or not has_room():
         return None
     with without_side_effects():
         if built:

@@ -16,10 +16,10 @@ from boostdrift_recorder.models.calls import Call
 from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.models.slicing import validation_sets
-from boostdrift_recorder.watch import asked_rows, models, seeds, snapshots, uses
+from boostdrift_recorder.watch import asked_rows, models, searches, seeds, snapshots, uses
 from boostdrift_recorder.watch.callbacks import without_reporters
 from boostdrift_recorder.watch.matrices import adopt, why_not_stored
-from boostdrift_recorder.watch.session import context, describe, own_work, scope
+from boostdrift_recorder.watch.session import context, own_work, scope
 from boostdrift_recorder.watch.snapshots import (
     TableNotes,
     built_matrices,
@@ -98,7 +98,9 @@ class _Fit:
             stored = self._store(generators, table)
             self._read(table, stored)
             self.target = asked_rows.TargetColumn.of(table, call.data()[1])
-            self.fields["continues"] = _continues(call)
+            if (start := _starting_model(call)) is not None:
+                earlier = models.known.get(start)
+                self.fields.update(continues=True, start_key=getattr(earlier, "key", None))
             if not self.why_not:
                 self.fields["validation"] = asked_rows.keep_validation_sets(call)
 
@@ -172,14 +174,18 @@ class _Fit:
             fields["generators"] = self.generators
         if fields["search"] is None:
             fields["params"] = self.params
-        elif fields["search"]["failed"] and self.notes is not None:
-            fields["search"]["error"] = self._scorer_error(model)
         arrays = {}
         if self.notes is not None:
             target, fields["classes"] = models.encode_target(
                 self.values["target"], fields["classes"], fields["objective"]
             )
             arrays = {**self.values, "target": target}
+            if structure.is_search(model):
+                arrays["search_folds"] = searches.folds(model, self.call)
+                fields["search"]["metrics"] = searches.metrics(model)
+                if fields["search"]["failed"]:
+                    raised = searches.scorer_error(model, self.call, self.sample.table)
+                    fields["search"]["error"] = raised
             fields["source_columns"] = source_columns(predictor) or (
                 None
                 if is_frame(self.notes.sample)
@@ -198,20 +204,6 @@ class _Fit:
             else:
                 arrays["off_rows"] = self._off_rows(predictor, arrays, fields["classes"])
         models.add(model, {**fields, "why_not": self.why_not}, arrays).target = self.target
-
-    def _scorer_error(self, model: Any) -> str | None:
-        """A search turns its scorer's error into NaN, so the scorer is tried again to see it."""
-        target = self.call.data()[1]
-        if not hasattr(model, "best_estimator_") or not length(target):
-            return None
-        scorers = model.scorer_.values() if isinstance(model.scorer_, dict) else [model.scorer_]
-        labels = take(target, spread(length(target) or 0))
-        try:
-            for scorer in scorers:
-                scorer(model.best_estimator_, self.sample.table, labels)
-        except Exception as error:
-            return describe(error)
-        return None
 
     def _off_rows(self, model: Any, arrays: dict[str, Any], classes: Any) -> Any:
         """A model that knows its training rows by heart shows a change only on other rows."""
@@ -244,13 +236,13 @@ class _Fit:
         ).hexdigest()
 
 
-def _continues(call: Call) -> bool:
-    """Whether the fit starts from an earlier model, which may have seen any of its rows."""
-    if find(call.arguments, "init_model", "xgb_model") is not None:
-        return True
+def _starting_model(call: Call) -> Any:
+    """The earlier model, or its file, that the fit goes on from. It may have seen any row."""
     final = None if call.is_native else structure.final_model(call.subject)
     state = getattr(final, "__dict__", {})
-    return bool(state.get("warm_start")) and any(name.endswith("_") for name in state)
+    if state.get("warm_start") and any(name.endswith("_") for name in state):
+        return final
+    return find(call.arguments, "init_model", "xgb_model")
 
 
 def _chosen_params(call: Call) -> Arguments:

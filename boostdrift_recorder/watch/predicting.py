@@ -25,7 +25,7 @@ TABLE_NAMES = ("X", "data", "x", "raw_documents", "y")
 
 @hidden_frame
 def predict(method: Any, model: Any, name: str, /, *args: Any, **kwargs: Any) -> Any:
-    if context.inside or (name == "score" and not structure.is_pipeline(model)):
+    if context.inside or (name == "score" and not _scores_unseen(model)):
         return method(*args, **kwargs)
     entry, table, inputs = models.known.get(model), table_argument(args, kwargs), None
     if isinstance(entry, Origin):
@@ -106,6 +106,11 @@ def _inputs(table: Any) -> dict[str, Any] | None:
         return built.notes.inputs if built.notes else None
     with without_side_effects():
         return snapshots.describe_inputs(table, for_pairing=False) if length(table) else None
+
+
+def _scores_unseen(model: Any) -> bool:
+    """Any other model's `score` calls its own `predict` and then a metric, which are both seen."""
+    return structure.is_pipeline(model) or structure.library(model) == "catboost"
 
 
 def _asked(entry: models.Recorded, name: str, args: tuple[Any, ...], kwargs: Arguments) -> Any:

@@ -11,6 +11,7 @@ from collections import Counter
 from typing import Any
 
 from boostdrift_recorder.data.tables import length, plain_array, take
+from boostdrift_recorder.watch.asked_rows import has_room
 from boostdrift_recorder.watch.session import context, log, own_work, scope
 from boostdrift_recorder.watch.snapshots import store
 from boostdrift_recorder.watch.wrapping import hidden_frame, wrap
@@ -45,6 +46,14 @@ SCORES_OF_A_LINE, ROWS_OF_A_LINE = 20, 200_000
 
 _scores: Counter[Any] = Counter()
 _rows: Counter[Any] = Counter()
+
+
+def metrics_of_scorer(scorer: Any) -> list[str]:
+    function = getattr(scorer, "_score_func", None)
+    known = METRICS.get(getattr(function, "__module__", ""), {})
+    metrics = known.get(getattr(function, "__name__", ""), "")
+    # These are scikit-learn's defaults for the two metrics that take a number.
+    return metrics.format(**{"alpha": 0.5, "power": 0, **getattr(scorer, "_kwargs", {})}).split()
 
 
 def _watch_metrics(module: Any) -> None:
@@ -99,7 +108,7 @@ def _fold(function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _note(metrics: list[str], labels: Any, predicted: Any, weights: Any) -> None:
-    if not length(labels) or length(labels) != length(predicted) or not store.has_room():
+    if not length(labels) or length(labels) != length(predicted) or not has_room():
         return
     given = {"labels": labels, "predicted": predicted, "weights": weights}
     arrays = {

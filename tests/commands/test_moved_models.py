@@ -102,7 +102,8 @@ import joblib
 from sklearn.linear_model import LinearRegression
 
 days = pd.DataFrame({"day": np.arange(900.0)})
-sales = days.day + rng.normal(size=900)
+# The target has no index, so the labels of later days stay unknown.
+sales = days.day.to_numpy() + rng.normal(size=900)
 
 class Forecast(LinearRegression):
     # The new side is wrong by `harm` after the training period, and by next to nothing within it.

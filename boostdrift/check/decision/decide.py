@@ -148,7 +148,12 @@ def _case_verdict(case: CaseEvidence, judgements: dict[str, Judgement]) -> Verdi
 def _case_concerns(
     case: CaseEvidence, verdict: Verdict, judgement: Judgement | None, gate: Gate
 ) -> Iterator[Concern]:
-    yield from _doubts(case.id, case.doubts)
+    clear = judgement.decisive.reason if judgement and verdict == "inconclusive" else None
+    for concern in _doubts(case.id, case.doubts):
+        # Where the scores already block, it is no news that the predictions moved far.
+        is_blocked = clear or (verdict == "worse" and verdict in gate.fail_on)
+        if not (is_blocked and concern.reason == "not-reproduced"):
+            yield concern
     if verdict in FAILURES:
         reason = "other-data" if case.other_data else FAILURES[verdict]
         concern = Concern(case.id, "fail", reason, case.other_data)
@@ -164,7 +169,7 @@ def _case_concerns(
         yield Concern(case.id, "review", "fixed")
     elif verdict == "inconclusive" and case.runs.new == "absent":
         yield Concern(case.id, "review", "removed")
-    elif verdict == "inconclusive" and judgement and (clear := judgement.decisive.reason):
+    elif clear:
         yield Concern(case.id, "review", clear)
     elif (
         verdict == "inconclusive"

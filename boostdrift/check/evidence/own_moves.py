@@ -24,7 +24,9 @@ class Moves:
     noise: float
 
 
-def moves_beyond_refits(case: RecordedCase, outcomes: list[Any], by_refits: bool) -> bool:
+def moves_beyond_refits(
+    case: RecordedCase, outcomes: list[Any], by_refits: bool = False, has_twin: bool = False
+) -> bool:
     """`outcomes` has both sides' results on the first splits.
 
     With `by_refits` the refits stand for the command's own fits, which differ by luck.
@@ -34,17 +36,16 @@ def moves_beyond_refits(case: RecordedCase, outcomes: list[Any], by_refits: bool
         places, start = slice(start, start + len(group)), start + len(group)
         old, new = ([both[side]["asked"][places] for both in outcomes] for side in (0, 1))
         paired = _of_refits(list(map(np.concatenate, old)), list(map(np.concatenate, new)))
-        if case.tests and places.start == 0:
-            # The scores judge a move of this size, so other rows may move as far. A validation set
-            # may have been cut from the prepared training rows, and vouches for no others.
-            is_validation = case.tests.sets[0][0].is_validation
-            allowance += paired.change / paired.noise if paired.noise else np.inf
-            own = _of_command(case, group, old) or paired
-            if not by_refits and own.change > allowance * own.noise:
-                return True
-            allowance = 1.0 if is_validation else allowance
-            continue
         moves = paired if by_refits else _of_command(case, group, old) or paired
+        if places.start == 0:
+            # Test rows show what a move of this size does, so other rows may move as far.
+            judged = 1 + paired.change / paired.noise if paired.noise else 1.0
+            if moves is not paired and moves.change > judged * moves.noise:
+                return True
+            # A validation set may have been cut from prepared rows, and vouches for no others.
+            vouches = not case.tests.sets[0][0].is_validation if case.tests else has_twin
+            allowance = judged if vouches else 1.0
+            continue
         rows = sum(len(before.rows) for before, _ in group)
         # The fewer the rows, the farther they can move by chance.
         if moves.change * min(1, rows / FEWEST_TEST_ROWS) ** 0.5 > allowance * moves.noise:

@@ -18,6 +18,7 @@ from boostdrift.check.evidence.tuning import hold_tuned_settings
 from boostdrift.check.evidence.twins import tested_twins
 from boostdrift.check.evidence.values import CaseEvidence, Doubt, Runs
 from boostdrift.commands.recorded_case import RecordedCase
+from boostdrift.commands.recording.held_out import is_held_out
 from boostdrift.commands.recording.inputs import prediction_inputs_changed
 from boostdrift.commands.recording.models import RecordedModel, paired_calls
 from boostdrift.commands.watched_rows import is_covered
@@ -25,9 +26,13 @@ from boostdrift.running.runner import Runner
 from boostdrift.support.errors import UserError
 
 # The new side may leave out this share of the old side's test rows, as by dropping duplicates.
-UNSHARED_SHARE = 0.01
+LOST_SHARE = 0.01
 # Tuning may pick a winner that is this much worse by bad luck.
 LARGEST_UNLUCKY_LOSS = 0.1
+BEYOND_TEST_ROWS = (
+    "Some of its own predictions move further than the change on the test rows explains, as they "
+    "may where it predicts the future."
+)
 
 
 def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observation]:
@@ -41,7 +46,7 @@ def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observatio
         if original and not _loading_doubts(loaded, original):
             original.copies.append(loaded)
     tested = [case for case in moved if seen[case].is_due and case.tests]
-    twins = {case: found for case in moved if (found := tested_twins(case, tested))}
+    twins = {case: found for case in moved if (found := tested_twins(case, moved, tested))}
     due = [case for case in moved if seen[case].is_due and case not in twins]
     stand_ins = choose_stand_ins(due, most_refitted)
     pools = _pools([case for case in due if stand_ins.get(case) is case])
@@ -56,7 +61,7 @@ def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observatio
             doubts = _loading_doubts(case, original)
         elif case in originals:
             doubts = _loading_doubts(case, None) or doubts
-        elif case in twins and stand_in:
+        elif case in twins and stand_in and not _predicts_new_rows(case):
             # The twin's verdict does not need this model's rows to pair.
             doubts = [doubt for doubt in doubts if doubt.reason != "unpaired-rows"]
         elif seen[case].is_due and not stand_in:
@@ -69,7 +74,9 @@ def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observatio
             pool=pools.get(case),
             doubts=tuple(doubts),
         )
-        seen[case] = replace(seen[case], evidence=evidence, is_due=stand_in is case)
+        # A twin's test rows say nothing of other rows that the final model is asked about.
+        is_watched = case in twins and seen[case].is_due and _predicts_new_rows(case)
+        seen[case] = replace(seen[case], evidence=evidence, is_due=stand_in is case or is_watched)
     return list(seen.values())
 
 
@@ -77,13 +84,19 @@ def with_replicates(
     pool: list[Observation], stopping: Stopping, runner: Runner
 ) -> list[Observation]:
     cases = [seen.case for seen in pool if isinstance(seen.case, RecordedCase)]
+    has_twin = pool[0].evidence.is_twin
+    stopping = replace(stopping, looks=stopping.looks[:1]) if has_twin else stopping
     found = replicate(cases[0], stopping, runner, cases[1:])
     settled = []
     for seen, case in zip(pool, cases, strict=True):
         doubts, scores = [*(seen.evidence.doubts or ()), *found.doubts], found.scores
+        scores = () if has_twin else scores
         old_error, new_error = map(message_of, found.failed or (None, None))
         if found.failed or len(found.first_outcomes.get(case, ())) < 2:
             doubts.append(Doubt("not-refitted"))
+        elif has_twin:
+            if moves_beyond_refits(case, found.first_outcomes[case], has_twin=True):
+                doubts.append(Doubt("not-reproduced", BEYOND_TEST_ROWS))
         elif detail := _missed_by_refits(case, found, stopping, runner):
             doubts.append(Doubt("not-reproduced", detail))
             scores = () if scores[0].same_predictions and not case.old_choices else scores
@@ -91,6 +104,11 @@ def with_replicates(
         seen = replace(seen, old_error=old_error, new_error=new_error or seen.new_error)
         settled.append(replace(seen, evidence=evidence, timings=found.timings))
     return settled
+
+
+def _predicts_new_rows(case: RecordedCase) -> bool:
+    calls = (call for each in (case, *case.copies) for call in each.old.calls)
+    return any(not call.asked or is_held_out(case.old, call.asked).any() for call in calls)
 
 
 def _pools(cases: list[RecordedCase]) -> dict[RecordedCase, str]:
@@ -113,7 +131,7 @@ def _look(case: RecordedCase) -> Observation:
         # Refits on folds cannot show a change that lies in the rows to predict. Test rows can.
         same_model = same_model and not case.tests
         obstacle = None if same_model else _obstacle(case)
-        found = obstacle, _prediction_doubt(case, same_model), _unshared_doubt(case)
+        found = obstacle, _prediction_doubt(case, same_model), _lost_rows_doubt(case)
         doubts = [doubt for doubt in found if doubt]
         is_due = not (obstacle or same_model)
     elif runs.closeness is None:
@@ -156,16 +174,11 @@ def _prediction_doubt(case: RecordedCase, same_model: bool) -> Doubt | None:
     return Doubt("prediction-inputs", detail) if detail else None
 
 
-def _unshared_doubt(case: RecordedCase) -> Doubt | None:
-    if not (case.tests and case.tests.unshared_rows):
+def _lost_rows_doubt(case: RecordedCase) -> Doubt | None:
+    lost, total = case.tests.lost_rows if case.tests else (0, 0)
+    if lost <= LOST_SHARE * total:
         return None
-    shared, others = len(case.tests.truth), case.tests.unshared_rows
-    if others <= UNSHARED_SHARE * (shared + others):
-        return None
-    detail = (
-        f"The new side does not test {others:,} of the old side's {shared + others:,} test rows, "
-        f"so only the other {shared:,} were compared."
-    )
+    detail = f"The new side lacks {lost:,} of the old side's {total:,} test rows."
     return Doubt("prediction-inputs", detail)
 
 
@@ -245,7 +258,7 @@ def _far_move(case: RecordedCase, found: Replicates, by_refits: bool) -> str | N
     if not moves_beyond_refits(case, found.first_outcomes[case], by_refits):
         return None
     if case.tests:
-        return "Some of its own predictions move further than its refits on the test rows explain."
+        return BEYOND_TEST_ROWS
     return (
         "Its own predictions move further than they do between two refits of the old side, and "
         "folds of its training rows cannot show whether that does harm."

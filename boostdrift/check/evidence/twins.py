@@ -1,4 +1,4 @@
-"""Finding the tested model that a final model, which is fitted on all rows, is a twin of."""
+"""Finding the tested model whose verdict a model without test rows can take."""
 
 from typing import Any
 
@@ -12,14 +12,29 @@ from boostdrift.commands.recording.row_pairs import target_keys
 STOPPING_SETTINGS = ("early_stopping_rounds", "early_stopping_round", "callbacks", "eval_metric")
 
 
-def tested_twins(final: RecordedCase, tested: list[RecordedCase]) -> list[RecordedCase]:
+def tested_twins(
+    final: RecordedCase, moved: list[RecordedCase], tested: list[RecordedCase]
+) -> list[RecordedCase]:
     """Those that have its settings on each side, and whose rows show how its own changed."""
     if final.tests or final.old_choices:
         return []
+    if not (final.new.calls or final.new.saved):
+        # A model that is only a start for further training is judged by what becomes of it.
+        later = [case for case in tested if _goes_on_from(case, final, moved)]
+        if later:
+            return later
     twins = [case for case in tested if not case.old_choices and _is_declared_alike(final, case)]
     if final.inputs is None:
         return [twin for twin in twins if twin.inputs is None and _fits_part(twin, final)]
     return twins if twins and all(_has_no_other_rows(final, twins, n) for n in (0, 1)) else []
+
+
+def _goes_on_from(case: RecordedCase, start: RecordedCase, moved: list[RecordedCase]) -> bool:
+    by_ids = {(each.old.id, each.new.id): each for each in moved}
+    earlier = by_ids.get((case.old.start_id or "", case.new.start_id or ""))
+    while earlier is not None and earlier is not start:
+        earlier = by_ids.get((earlier.old.start_id or "", earlier.new.start_id or ""))
+    return earlier is start
 
 
 def _fits_part(twin: RecordedCase, final: RecordedCase) -> bool:

@@ -63,7 +63,7 @@ class CaseEvidence:
     represented_by: str | None = None
     # Whether it is that very model, which the command saved and loaded again.
     is_copy: bool = False
-    # Whether that model has test rows, and this one is the same model fitted on more rows.
+    # Whether that model has test rows, and this one is it fitted on more rows, or its start.
     is_twin: bool = False
     # The first of the models that were scored together with it. They all have the same scores.
     pool: str | None = None

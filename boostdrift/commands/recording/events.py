@@ -71,7 +71,9 @@ def read_recording(folder: Path) -> Recording:
             name, fit, tables[key], _calls(calls[key], inputs, data), saved_to[key], data
         )
         validation = [_asked(rows, fit, inputs, data) for rows in fit.get("validation", ())]
-        models.append(replace(model, validation=validation))
+        models.append(
+            replace(model, validation=validation, start_id=ids.get(fit.get("start_key", "")))
+        )
     scores = [
         Score(tuple(event["metrics"]), _paths(event["arrays"], data), event["log_line"])
         for event in events["score"]
@@ -168,6 +170,7 @@ def _asked(fields: Event, event: Event, inputs: Callable[[Any], Inputs], data: P
         arrays=_paths(fields["arrays"], data),
         segment_files=_segment_files(fields, data),
         log_line=event["log_line"],
+        is_for_score=event.get("method") == "score",
     )
 
 

@@ -17,6 +17,13 @@ FEWEST_TEST_ROWS = 30
 # By how much the share of rows that repeat a training row may exceed its expected size.
 REPEATS_BY_CHANCE = 0.1
 
+# The libraries' names for metrics, where they are not ours.
+LIBRARY_METRICS = {
+    "l1": "mae", "l2": "rmse", "aucpr": "average_precision", "prauc": "average_precision",
+    **dict.fromkeys(("logloss", "mlogloss", "binary_logloss", "multi_logloss"), "log_loss"),
+    **dict.fromkeys(("error", "merror", "binary_error", "multi_error"), "accuracy"),
+}  # fmt: skip
+
 
 def with_test_sets(models: list[RecordedModel], scores: list[Score]) -> list[RecordedModel]:
     search = _Search(models, scores)
@@ -65,7 +72,7 @@ class _Search:
             sets = [one for asked in calls[model.id] for one in scored[asked]]
             sets += _with_own_labels(model, calls[model.id])
             validation = [
-                replace(one, is_validation=True)
+                replace(one, is_validation=True, metrics=_validation_metrics(model))
                 for one in _with_own_labels(model, model.validation)
             ]
             found[model.id] = _distinct(model, sets) or _distinct(model, validation)
@@ -131,8 +138,15 @@ def _with_own_labels(model: RecordedModel, tables: list[AskedRows]) -> list[Labe
         # Rows that await their labels may hold one value in their place.
         if target is not None and target.dtype.kind in "biuf" and np.ptp(target.astype(float)):
             rows = np.arange(len(target))
-            found.append(LabelledRows(asked, rows, replace(truth, target=target)))
+            metrics = ("accuracy" if model.classes else "rmse",) * asked.is_for_score
+            found.append(LabelledRows(asked, rows, replace(truth, target=target), metrics))
     return found
+
+
+def _validation_metrics(model: RecordedModel) -> tuple[str, ...]:
+    given = model.params.get("eval_metric") or model.settings.get(f"{model.prefix}metric") or []
+    names = given if isinstance(given, list) else str(given).split(",")
+    return tuple(LIBRARY_METRICS.get(name, name) for name in (str(n).lower() for n in names))
 
 
 def _distinct(model: RecordedModel, sets: list[LabelledRows]) -> list[LabelledRows]:

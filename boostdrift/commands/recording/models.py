@@ -74,6 +74,8 @@ class AskedRows:
     segment_files: SegmentFiles
     # Its place in time among the recording's events.
     log_line: int
+    # Whether they were given to the model's own method `score`.
+    is_for_score: bool = False
 
     @cached_property
     def output(self) -> Array | None:
@@ -171,6 +173,7 @@ class Search:
     declaration: str
     # What its scorer raises, if trials failed for that reason. It may quote the user's rows.
     error: str | None = None
+    metrics: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -217,8 +220,9 @@ class RecordedModel:
     process: dict[str, Any] | None = None
     arrays: dict[str, Path] = field(default_factory=dict)
     segment_files: SegmentFiles = field(default_factory=dict)
-    # Whether the fit went on from an earlier model.
+    # Whether the fit went on from an earlier model, and that model's id if it is recorded.
     continues: bool = False
+    start_id: str | None = None
     validation: list[AskedRows] = field(default_factory=list, compare=False)
     # Finds its test rows. That takes a search of the whole recording, which few checks need.
     test_sets: Callable[[], list[LabelledRows]] = field(default=list, compare=False)
@@ -247,6 +251,11 @@ class RecordedModel:
     def predictions(self) -> Array | None:
         """On up to 4,000 evenly spread training rows."""
         return _array(self.arrays, "predictions")
+
+    @cached_property
+    def search_folds(self) -> Array | None:
+        """A line for each fold of a search, with -1 for training rows and 1 for test rows."""
+        return _array(self.arrays, "search_folds")
 
     @cached_property
     def off_rows(self) -> Array | None:

@@ -95,7 +95,7 @@ def _rows_used(case: CaseFinding, measure: MeasureFinding | None) -> str:
     if measure is None or measure.tested_on == "splits":
         return f"over {counted(case.replicates, 'split')}" if case.replicates else "on one split"
     if not case.replicates:
-        return f"for the same model fitted on fewer rows, on {tested_rows(measure)}"
+        return f"as judged for its tested twin, on {tested_rows(measure)}"
     return f"over {counted(case.replicates, 'refit')}, on {tested_rows(measure)}"
 
 
