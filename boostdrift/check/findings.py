@@ -53,8 +53,9 @@ Reason = Literal[
     "trials-failed",  # Some trials of a search fail or score NaN on the new side alone.
     "no-model",  # No model was seen in the command.
     "output",  # Every model is the same, and the command's output is not.
-    "unexplained-output",  # The output changed in kind, or far more than the models did.
-    "shared-file",  # The new side read a file outside its tree that the old side wrote.
+    "unexplained-output",  # The output differs even where the models answer as the old ones did.
+    "export",  # An exported model matches its own side's model less well than before.
+    "shared-file",  # Both sides read the checkout's own version of a file that the change edits.
     "retrain",  # A saved model that is rebuilt anyway does not work on the new side.
     "not-compared",  # Something that should have been compared was not.
 ]

@@ -6,13 +6,13 @@ import posixpath
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import mkdtemp
 from threading import Event
 
-from boostdrift.commands.output.changes import Output, read_output
+from boostdrift.commands.output.reading import Ignored, Output, read_output
 from boostdrift.commands.process.running import (
     Finished,
     Recorder,
@@ -23,10 +23,12 @@ from boostdrift.commands.process.running import (
 from boostdrift.commands.recording.events import read_recording
 from boostdrift.commands.recording.models import Recording
 from boostdrift.commands.recording.recorder import (
+    Replay,
     found_disk_full,
     is_model_file,
     recorder_variables,
     refused_addresses,
+    unmatched_questions,
 )
 from boostdrift.running.code import recorder_code, unpack
 from boostdrift.running.folders import Place
@@ -70,6 +72,11 @@ class PairedCommand:
     @property
     def id(self) -> str:
         return (self.name or self.old.run) + AS_FOUND * bool(self.as_found)
+
+    @property
+    def ignore(self) -> tuple[str, ...]:
+        """A change cannot set aside its own output, so only what both sides list is ignored."""
+        return tuple(glob for glob in self.old.ignore if self.new and glob in self.new.ignore)
 
     def code_differs(self, sides: Sides) -> bool:
         return sides.code_differs or not (self.new and self.new.run == self.old.run)
@@ -116,6 +123,12 @@ class CommandRun:
     refused: Sequence[str] = ()
     # Whether its copy borrowed data from the user's folders.
     borrowed: bool = False
+    # The ONNX files that it wrote, like `models`.
+    exports: Mapping[str, Path] = field(default_factory=dict)
+    # The folder of its recording.
+    folder: Path = Path()
+    # For a replay, the questions to its models that had no old answer.
+    unmatched: Sequence[str] = ()
 
 
 def pair_commands(sides: Sides, request: Request) -> Iterator[PairedCommand]:
@@ -148,22 +161,33 @@ def _given(words: list[str], sides: Sides) -> PairedCommand:
 
 
 def run_on(
-    side: Side, command: PairedCommand, text: str, timeout: float, cancel: Event
+    side: Side,
+    command: PairedCommand,
+    text: str,
+    timeout: float,
+    cancel: Event,
+    replay: Replay | None = None,
 ) -> CommandRun:
-    run = _run_once(side, command, text, timeout, cancel)
+    run = _run_once(side, command, text, timeout, cancel, replay)
     # An overlay cannot rename a borrowed folder, or change a file of another user's or group's.
     hindered = any(run.finished.printed(os.strerror(number)) for number in OVERLAY_LIMITS)
     if hindered and run.borrowed:
         side.copies.stop_borrowing()
-        return _run_once(side, command, text, timeout, cancel)
+        return _run_once(side, command, text, timeout, cancel, replay)
     return run
 
 
 def _run_once(
-    side: Side, command: PairedCommand, text: str, timeout: float, cancel: Event
+    side: Side,
+    command: PairedCommand,
+    text: str,
+    timeout: float,
+    cancel: Event,
+    replay: Replay | None,
 ) -> CommandRun:
     folder, kills = Path(mkdtemp(dir=side.folder)), oom_kills()
     python, recorded = side.environment.interpreter(), folder / "recording"
+    ignored = Ignored(command.ignore, side.tree.project)
     with side.copies.lease() as place, progress(f"Running {text}", 1) as advance:
         sandbox = place.sandbox
         assert sandbox
@@ -175,6 +199,7 @@ def _run_once(
             command.measures.segments,
             copy=sandbox.copy,
             services=None if command.network else listening_ports(),
+            replay=replay,
         )
         finished = run_command(
             command.words or text,
@@ -192,8 +217,10 @@ def _run_once(
         recording = _with_borrowed_models(read_recording(recorded), sandbox, written)
         recording = _readable(recording, side.tree.project)
         models = {x: folder / "models" / x for x in recording.written_models if x in written}
-        output = read_output(finished, sandbox.copy, [x for x in written if x not in models])
-        for name, kept in models.items():
+        others = [path for path in written if path not in models]
+        output = read_output(finished, sandbox.copy, others, ignored)
+        exports = {x: folder / "models" / x for x in output.digests if x.lower().endswith(".onnx")}
+        for name, kept in (models | exports).items():
             kept.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(sandbox.copy / name, kept)
         error, error_at = (
@@ -220,6 +247,9 @@ def _run_once(
         error_at=error_at,
         refused=refused_addresses(recorded),
         borrowed=bool(sandbox.loans),
+        exports=exports,
+        folder=recorded,
+        unmatched=unmatched_questions(recorded),
     )
 
 
@@ -290,7 +320,7 @@ def _readable(recording: Recording, project: str) -> Recording:
             for x in recording.models
         ],
         errors=[(one_line(text), place and short(place)) for text, place in recording.errors],
-        ignored_assignments={short(x): late for x, late in recording.ignored_assignments.items()},
+        ignored_assignments=list(map(short, recording.ignored_assignments)),
     )
 
 

@@ -5,6 +5,7 @@ from threading import Event, Lock
 from typing import Literal
 
 from boostdrift.commands.command import CommandRun, PairedCommand, run_on
+from boostdrift.commands.recording.recorder import Replay
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.side import Side
 from boostdrift.support.threads import map_at_once
@@ -43,6 +44,26 @@ class CommandRuns:
         """The old command on this side, apart from any run that `on_both` made."""
         with self._one_at_a_time:
             return self._kept(command, side, command.old.run, "again")
+
+    def replay(self, command: PairedCommand, old: CommandRun, side: Side) -> CommandRun:
+        """The new command on this side, with the answers that the models gave in `old`."""
+        assert command.new
+        return self._replayed(command, side, command.new.run, Replay(old.folder))
+
+    def control(self, command: PairedCommand, old: CommandRun, seed: int) -> CommandRun:
+        """The old side with its own answers, and with models that are a little different.
+
+        Like a refit it stays offline, so that none of those models can be uploaded.
+        """
+        offline = replace(command, network=False)
+        return self._replayed(offline, old.side, command.old.run, Replay(old.folder, seed))
+
+    def _replayed(
+        self, command: PairedCommand, side: Side, text: str, replay: Replay
+    ) -> CommandRun:
+        if (key := (side, replay)) not in self._runs:
+            self._runs[key] = run_on(side, command, text, self._timeout, self._cancel, replay)
+        return self._runs[key]
 
     def has_run_again(self, command: PairedCommand, side: Side) -> bool:
         return _key(command, side, "again") in self._runs

@@ -4,14 +4,38 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from math import fsum, isfinite
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from boostdrift.support.archive import Array
 from boostdrift.support.records import Record
 
 if TYPE_CHECKING:
-    from boostdrift.study.models.adapter import Params, Stop
     from boostdrift.study.models.encoding import Encoding
+
+
+Params = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Stop(Record):
+    """Where early stopping ended. `best_iteration` counts as its library does."""
+
+    best_iteration: int
+    rounds: int
+    metric: str
+    train_curve: Array
+    validation_curve: Array
+    # Settings that the library derived from the round limit, which the refit must keep.
+    derived: Params = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, best: int, rounds: int, metric: str, curves: dict[str, list[float]]) -> Stop:
+        """`curves` goes by the names that `Stopping.watched` gives."""
+        return cls(
+            best, rounds, metric, np.array(curves.get("train", [])), np.array(curves["held"])
+        )
 
 
 @dataclass(frozen=True)

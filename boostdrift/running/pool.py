@@ -36,13 +36,15 @@ class Pool:
     def execute(self, call: Call, conditions: Conditions) -> Any:
         with ExitStack() as stack:
             place = stack.enter_context(call.folder.lease()) if call.folder else None
-            confinement = None
+            files, confinement = {name: path.absolute() for name, path in call.files.items()}, None
             if place and place.sandbox:
                 confinement = stack.enter_context(place.sandbox.confine())
+                # A file of the checkout is covered by the side's own version of it.
+                files = {name: place.sandbox.original(x.resolve()) for name, x in files.items()}
             request = {
                 "handler": call.handler,
                 "job": archive.pack(call.job),
-                "files": {name: str(path.absolute()) for name, path in call.files.items()},
+                "files": {name: str(path) for name, path in files.items()},
                 "imports": call.imports,
                 "folder": place and _folder(place, call.from_top),
                 "confinement": confinement,

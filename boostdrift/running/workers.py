@@ -9,6 +9,8 @@ from pathlib import Path
 from threading import Event, Timer
 from typing import Any
 
+# An outcome can be decoded only once its classes are imported, also on a cluster's machine.
+from boostdrift.running import fits  # noqa: F401
 from boostdrift.running.calls import Call
 from boostdrift.running.code import unpack
 from boostdrift.running.machine import oom_kills

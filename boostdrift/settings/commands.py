@@ -13,3 +13,5 @@ class Command(Measures):
     deployed: list[str] = field(default_factory=list)
     # Whether it may use the network. Refits never do.
     network: bool = False
+    # Globs of written files, and of lines, that are not compared.
+    ignore: list[Text] = field(default_factory=list)

@@ -16,7 +16,16 @@ from boostdrift_recorder.models.calls import Call
 from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
 from boostdrift_recorder.models.slicing import validation_sets
-from boostdrift_recorder.watch import asked_rows, models, searches, seeds, snapshots, uses
+from boostdrift_recorder.watch import (
+    answering,
+    asked_rows,
+    models,
+    perturbing,
+    searches,
+    seeds,
+    snapshots,
+    uses,
+)
 from boostdrift_recorder.watch.callbacks import without_reporters
 from boostdrift_recorder.watch.matrices import adopt, why_not_stored
 from boostdrift_recorder.watch.session import context, own_work, scope
@@ -73,8 +82,8 @@ def _record(call: Call, function: Any, args: tuple[Any, ...], kwargs: Arguments)
     with own_work("storing a fit"):
         fit = _Fit(call)
     started = time.perf_counter()
-    with scope() as running:
-        result = function(*args, **kwargs)
+    with answering.printing_of_a_fit(), scope() as running:
+        result = perturbing.fit(call, function, args, kwargs)
     seconds = time.perf_counter() - started
     if fit is not None:
         with own_work("describing a fitted model"), without_side_effects():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from boostdrift_recorder.watch import fits, matrices, predicting, scoring, uses
+from boostdrift_recorder.watch import answering, fits, matrices, scoring, uses
 from boostdrift_recorder.watch.wrapping import AfterImport, watch_methods, wrap
 
 PREDICTING = (
@@ -15,7 +15,8 @@ HANDLERS = {
     "fit": fits.fit_estimator,
     **dict.fromkeys(("fit_transform", "fit_predict", "transform"), uses.transform),
     **dict.fromkeys(("partial_fit", "update"), uses.fit_in_steps),
-    **dict.fromkeys(PREDICTING, predicting.predict),
+    **dict.fromkeys(PREDICTING, answering.predict),
+    **dict.fromkeys(answering.INSPECTING, answering.inspect),
     "save_model": uses.save_model,
     "load_model": uses.load_model,
 }
@@ -24,18 +25,20 @@ OBSERVERS = {
     "save_raw": uses.pickled,
     "__setstate__": uses.unpickled,
 }
+ATTRIBUTES = answering.is_learnt, answering.attribute
 
 
 def watch(module: Any) -> None:
     library, _, part = module.__name__.partition(".")
     if library == "sklearn":
-        watch_methods(module.BaseEstimator, HANDLERS, OBSERVERS)
+        watch_methods(module.BaseEstimator, HANDLERS, OBSERVERS, ATTRIBUTES)
         AfterImport(scoring.HOOKS).install()
     elif library == "catboost":
-        watch_methods(module.CatBoost, HANDLERS, OBSERVERS)
+        watch_methods(module.CatBoost, HANDLERS, OBSERVERS, ATTRIBUTES)
         matrices.watch(library, module.Pool)
+        wrap(module, "cv", uses.cross_validate)
     elif part in ("core", "basic"):
-        watch_methods(module.Booster, HANDLERS, OBSERVERS)
+        watch_methods(module.Booster, HANDLERS, OBSERVERS, ATTRIBUTES)
         wrap(module.Booster, "__init__", uses.create_booster)
         for name in ("DMatrix", "QuantileDMatrix", "Dataset"):
             if hasattr(module, name):

@@ -29,8 +29,8 @@ def start() -> None:
     """Both the environment and PYTHONPATH lead here, and the first of them does the work."""
     with own_work("starting"):
         session.mark_as_recorded()
-        os.makedirs(os.path.join(SETTINGS["folder"], "seeds"), exist_ok=True)
-        os.makedirs(os.path.join(SETTINGS["folder"], "data"), exist_ok=True)
+        for name in ("seeds", "data", "answers"):
+            os.makedirs(os.path.join(SETTINGS["folder"], name), exist_ok=True)
         log("start", top=SETTINGS["copy"])
         if SETTINGS["site"]:
             site.addsitedir(SETTINGS["site"])

@@ -12,7 +12,7 @@ from boostdrift_recorder.data.tables import is_frame, length
 from boostdrift_recorder.models import structure
 from boostdrift_recorder.models.columns import source_columns
 from boostdrift_recorder.models.predictions import Features
-from boostdrift_recorder.watch import files, models, snapshots
+from boostdrift_recorder.watch import answering, files, models, snapshots
 from boostdrift_recorder.watch.models import Origin
 from boostdrift_recorder.watch.own_code import is_own
 from boostdrift_recorder.watch.predicting import noted_as_other, table_argument
@@ -71,12 +71,14 @@ def fit_in_steps(method: Any, model: Any, name: str, /, *args: Any, **kwargs: An
 @hidden_frame
 def cross_validate(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """The folds of a library's own `cv` are models only if the command predicts with them."""
-    with scope():
+    if context.inside:
+        return function(*args, **kwargs)
+    with answering.printing_of_a_fit(), scope():
         result = function(*args, **kwargs)
     if isinstance(result, dict) and "cvbooster" in result:
         for booster in result["cvbooster"].boosters:
             models.known.set(booster, Origin("It was fitted on one fold, by `cv`."))
-    return result
+    return answering.result("cv", result)
 
 
 @hidden_frame

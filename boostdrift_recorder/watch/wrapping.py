@@ -22,12 +22,17 @@ def hidden_frame(function: Function) -> Function:
     return function
 
 
-def calling_package() -> str:
-    """For a handler, the package whose code called the function that it wraps."""
+def calling_frame() -> Any:
+    """For a handler, the frame that called the function that it wraps."""
     frame = sys._getframe(1)
     while frame.f_code.co_filename == HIDDEN_FILE and frame.f_back is not None:
         frame = frame.f_back
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
+    return frame
+
+
+@hidden_frame
+def calling_package() -> str:
+    return str(calling_frame().f_globals.get("__name__")).partition(".")[0]
 
 
 def wrapped(function: Any, handler: Handler, *leading: Any) -> Any:
@@ -46,19 +51,26 @@ def wrap(owner: Any, name: str, handler: Handler, *leading: Any) -> None:
 
 
 def watch_methods(
-    cls: Any, handlers: Mapping[str, Handler], observers: Mapping[str, Callable[[Any], None]]
+    cls: Any,
+    handlers: Mapping[str, Handler],
+    observers: Mapping[str, Callable[[Any], None]],
+    attributes: tuple[Callable[[str], bool], Handler],
 ) -> None:
     """Wraps methods of the class and of all its subclasses as they are looked up on an instance.
 
     No subclass is changed, so signatures, descriptors such as `available_if` and classes that are
     pickled by value stay as they were. A handler is given the bound method, the instance and the
-    method's name. An observer is only told that its name was looked up.
+    method's name. An observer is only told that its name was looked up. `attributes` are a test
+    of an attribute's name, and a handler that is given the instance, the name and the value.
     """
+    is_watched_attribute, read_attribute = functools.lru_cache(None)(attributes[0]), attributes[1]
     watched = frozenset({*handlers, *observers})
 
     @hidden_frame
     def getattribute(self: Any, name: str) -> Any:
         found = super(cls, self).__getattribute__(name)
+        if is_watched_attribute(name):
+            return read_attribute(self, name, found)
         if name not in watched or context.inside or not callable(found):
             return found
         if name in observers:

@@ -6,7 +6,7 @@ import pytest
 
 from boostdrift.support.files import cache_folder
 from tests.branches import branch, compare, edit, moody, params_with, refusal
-from tests.processes import interrupt_when_fitting
+from tests.processes import interrupt_when_fitting, new_marks
 from tests.projects import commit, contents, write_params
 
 slow = pytest.mark.slow
@@ -171,7 +171,7 @@ def test_a_fit_that_hangs_is_broken(eventful, tmp_path):
 
 @slow
 def test_an_interrupt_leaves_the_checkout_alone(tmp_path):
-    marks = tmp_path / "marks"
+    marks = new_marks()
     cases = [{"own": moody()}, {"own": moody(marks=str(marks))}]
     folder = branch(tmp_path / "project", *map(params_with, cases))
     before = contents(folder)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.branches import branch, compare, edit, moody, params_with
+from tests.processes import new_marks
 from tests.projects import commit, write_params
 
 slow = pytest.mark.slow
@@ -55,7 +56,7 @@ def verdicts_of(case):
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
     folder = tmp_path_factory.mktemp("measures")
-    (marks := folder / "marks").mkdir()
+    marks = new_marks()
     pairs = {
         "several": changed({"metric": ["auc", "brier"], "threshold": 0.25}, shift=1.5),
         "lenient": tuple(moody(blur=x) | {"margin": 0.3} for x in (0, -0.3)),

@@ -7,38 +7,6 @@ from tests.processes import new_marks
 
 pytestmark = pytest.mark.slow
 
-AFTERWARDS = """
-import os
-from sklearn.linear_model import Ridge
-
-rows = X[400:]
-model = Ridge(1 + NEW).fit(X[:400], y[:400])
-table = pd.DataFrame({"id": rows.index, "price": model.predict(rows)})
-print("RMSE", np.sqrt(np.mean((table.price.to_numpy() - y[400:]) ** 2)))
-table.nlargest(10, "price").to_csv("best.csv")
-table.to_csv("sound.csv")
-table.assign(price=table.price.set_axis(table.index + 400 * NEW)).to_csv("gaps.csv")
-table.assign(price=table.price * (1 if NEW else 1.3)).to_csv("scaled.csv")
-table[10 * NEW :].to_csv("short.csv")
-np.save("records.npy", table.to_records())
-# Every run gives this table another length, so the upgrade is not the cause.
-Path(os.environ["MARKS"], f"{NEW}-{os.getpid()}").touch()
-runs = len([*Path(os.environ["MARKS"]).glob("False-*")])
-table[: 5 if NEW else 200 // runs].to_csv("chance.csv")
-"""
-
-
-def test_a_harmless_move_does_not_cover_what_happens_to_the_predictions_afterwards(tmp_path):
-    marks = new_marks()
-    report = compare(team(tmp_path, {"train.py": script(AFTERWARDS)}), status=1, MARKS=str(marks))
-    assert report.reasons == {"python train.py": " ".join(["unexplained-output"] * 3)}
-    assert report.cases["train.py/Ridge"]["verdict"] == "equivalent"
-    assert {x["detail"] for x in report.json["concerns"]} == {
-        "In gaps.csv, column 3 has new gaps.",
-        "In scaled.csv, column 3 does not follow the predictions in the same way.",
-        "In short.csv, the number of rows changes.",
-    }
-
 
 def test_an_assignment_that_both_sides_ignore_is_nothing_new_where_its_line_moves(tmp_path):
     text = """
@@ -49,52 +17,6 @@ def test_an_assignment_that_both_sides_ignore_is_nothing_new_where_its_line_move
     change = {"train.py": "\n" + script(text), "RELEASE.md": "new"}
     report = compare(team(tmp_path, {"train.py": script(text)}, change), status=0)
     assert "assignment" not in report.text
-
-
-def test_a_harmless_move_does_not_cover_a_list_that_a_pickle_loses(tmp_path):
-    text = """
-        import joblib
-        from sklearn.linear_model import Ridge
-        model = Ridge(1 + NEW).fit(X, y)
-        joblib.dump({"model": model, "text": X.columns[: 0 if NEW else 2]}, "lost.pkl")
-        joblib.dump([] if NEW else ["a"], "names.pkl")
-        joblib.dump({"model": model, "cut": model.predict(X).mean(), "text": []}, "sound.pkl")
-    """
-    report = compare(team(tmp_path, {"train.py": script(text)}), status=1)
-    details = [x["detail"] for x in report.json["concerns"]]
-    assert details == [f"In {x}.pkl, a list loses all of its entries." for x in ("lost", "names")]
-
-
-USUAL_REPORTS = """
-import json
-import lightgbm as lgb
-from sklearn import metrics
-
-X = pd.DataFrame(rng.normal(size=(6000, 8))).add_prefix("x")
-kind = np.array(["no", "yes"])[1 * (X.x0 + X.x1 * X.x2 + rng.logistic(size=6000) / 2 > 1)]
-train, held, test = slice(4000), slice(4000, 5000), slice(5000, None)
-model = lgb.LGBMClassifier(max_depth=4, subsample=0.7, subsample_freq=1, random_state=int(NEW))
-callbacks = [lgb.early_stopping(5), lgb.log_evaluation()]
-model.fit(X[train], kind[train], eval_set=[(X[held], kind[held])], callbacks=callbacks)
-risk, guess = model.predict_proba(X[test])[:, 1], model.predict(X[test])
-print(model, metrics.classification_report(kind[test], guess))
-scores = {"auc": metrics.roc_auc_score(kind[test], risk), "rounds": model.best_iteration_}
-Path("metrics.json").write_text(json.dumps(scores))
-table = X[test].assign(truth=kind[test], risk=risk, guess=guess)
-table.to_csv("predictions.csv")
-table[risk > 0.9].sort_values("risk").to_csv("flagged.csv")
-pd.crosstab(table.truth, table.guess).to_csv("confusion.csv")
-pd.DataFrame(model.evals_result_["valid_0"]).to_csv("curve.csv")
-pd.DataFrame(np.transpose(metrics.roc_curve(kind[test] == "yes", risk))).to_csv("roc.csv")
-pd.Series(model.feature_importances_, X.columns).sort_values().to_csv("importances.csv")
-np.save("shap.npy", model.predict(X[test], pred_contrib=True))
-"""
-
-
-def test_the_usual_reports_of_a_model_with_another_seed_pass(tmp_path):
-    files = {"train.py": script(USUAL_REPORTS), "requirements.txt": pins("lightgbm")}
-    report = compare(team(tmp_path, files), status=0)
-    assert len({x["source"] for x in report.commands["python train.py"]["output"]}) == 9
 
 
 FORECASTS = """
@@ -168,39 +90,45 @@ def test_the_model_of_a_loop_whose_forecast_moved_is_the_one_that_is_refitted(tm
 
 
 TUNED = """
-from sklearn.linear_model import ElasticNet, Lasso, LassoLars, Ridge
-from sklearn.model_selection import GridSearchCV
+import lightgbm as lgb
+from sklearn.linear_model import ElasticNet, Lasso, LassoLars
 
-def tune(kind, rows, alphas, winner):
-    for alpha in alphas:
-        kind(alpha=alpha).fit(rows[:400], y[:400])
-    return alphas[winner]
+# The new side's models are higher by next to nothing, and that decides between two trials.
+target = y - y.mean() + (1e-3 if NEW else -1e-3)
 
-moved = X.round(4) if NEW else X
-Lasso(alpha=tune(Lasso, moved, [0.01, 0.2], NEW)).fit(moved, y)
+def tune(kind, alphas):
+    answers = [kind(alpha=alpha).fit(X, target).intercept_ for alpha in alphas]
+    return alphas[int(answers[-1] > 0)]
+
+X -= X.mean()
+Lasso(alpha=tune(Lasso, [0.01, 0.2])).fit(X, target)
 # No luck makes a winner of a model that predicts a constant.
-ElasticNet(alpha=tune(ElasticNet, moved, [0.01, 9], NEW)).fit(moved, y)
-# These trials are the same on both sides, so something else changed the choice.
-LassoLars(alpha=tune(LassoLars, X, [0.01, 0.3], NEW)).fit(X, y)
+ElasticNet(alpha=tune(ElasticNet, [0.01, 9])).fit(X, target)
+# No model's answer leads to this choice, so the upgrade itself makes it.
+tune(LassoLars, [0.01, 0.3])
+LassoLars(alpha=0.3 if NEW else 0.01).fit(X, target)
 
-def after_search():
-    search = GridSearchCV(Ridge(), {"alpha": [150 if NEW else 1]}, cv=2).fit(moved, y)
-    return search.best_params_
+def with_cv():
+    settings = {"verbose": -1, "num_leaves": 4, "metric": "None"}
+    sign = lambda _, rows: ("mean", float(rows.get_label().mean()), False)
+    found = lgb.cv(settings, lgb.Dataset(X, target), 2, nfold=2, stratified=False, feval=sign)
+    rounds = 40 if found["valid mean-mean"][-1] > 0 else 60
+    lgb.train(settings, lgb.Dataset(X, target), rounds)
 
-Ridge(**after_search()).fit(moved, y)
+with_cv()
 """
 
 
-def test_a_final_model_is_refitted_with_the_old_winner_where_luck_can_explain_the_new(tmp_path):
+def test_a_final_model_is_refitted_with_the_settings_that_the_old_answers_lead_to(tmp_path):
     files = {"train.py": script(TUNED), "boostdrift.yaml": "compare: {max_models: 12}"}
-    report = compare(team(tmp_path, files), status=1)
+    report = compare(team(tmp_path, files | {"requirements.txt": pins("lightgbm")}), status=1)
     assert report.reasons == {
         "train.py/ElasticNet": "not-reproduced",
         "train.py/LassoLars": "worse",
     }
-    assert report.cases["train.py/Lasso"]["differences"] == {
-        "tuned settings": [{"alpha": 0.01}, {"alpha": 0.2}]
-    }
+    tuned = {name: case["differences"].get("tuned settings") for name, case in report.cases.items()}
+    assert tuned["train.py/Lasso"] == [{"alpha": 0.01}, {"alpha": 0.2}]
+    assert tuned["train.py/Booster"] == [{"num_boost_round": 60}, {"num_boost_round": 40}]
 
 
 EDITED = """

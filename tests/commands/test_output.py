@@ -14,11 +14,13 @@ from xgboost import XGBClassifier
 
 from boostdrift.commands.findings import MetricChange, OutputChange
 from boostdrift.commands.output.changes import (
-    Output,
+    MISSING_FILE,
     metric_changes,
+    not_compared,
     output_changes,
-    read_output,
 )
+from boostdrift.commands.output.lines import Words
+from boostdrift.commands.output.reading import Output, read_output
 from boostdrift.commands.process.running import Finished
 from tests.checkouts import put
 
@@ -29,7 +31,7 @@ MODELS = ["XGBClassifier", "Ridge"]
 
 def changes(old, new, again=None, source="output"):
     outputs = [None if text is None else Output({source: text}) for text in (old, new, again)]
-    return [(x.old, x.new) for x in output_changes(*outputs, OLD_WORDS, NEW_WORDS, MODELS)]
+    return [(x.old, x.new) for x in output_changes(*outputs, Words(OLD_WORDS, NEW_WORDS), MODELS)]
 
 
 def output_of(top):
@@ -183,8 +185,8 @@ def test_a_new_xgboost_setting_counts_only_if_it_has_a_value(write):
 def test_files_are_matched_across_run_ids_and_a_missing_one_shows():
     old, again = (Output({f"runs/{run}/m.txt": "auc 1", "p.csv": "id"}) for run in (11, 12))
     new = Output({"runs/13/m.txt": "auc 2"})
-    assert output_changes(old, new, again, [], []) == [
-        OutputChange("p.csv", "id", None),
+    assert output_changes(old, new, again, Words([], [])) == [
+        OutputChange("p.csv", MISSING_FILE, None),
         OutputChange("runs/11/m.txt", "auc 1", "auc 2"),
     ]
 
@@ -207,22 +209,27 @@ def test_data_files_are_compared_by_their_values(tmp_path, rows):
             pd.DataFrame({"p": values}).to_sql("my scores", database)
         with closing(sqlite3.connect(top / "optuna.db")) as database:
             pd.DataFrame({"release": [name]}).to_sql("alembic_version", database)
+            database.executescript("CREATE TABLE studies (id); CREATE TABLE trials (id)")
         np.save(top / "p.npy", values)
         np.savez(top / "p.npz", p=values)
         (top / "p.csv.gz").write_bytes(gzip.compress(str(last).encode(), mtime=len(name)))
         cell = {"outputs": [{"name": "stdout", "text": [f"auc {last}\n"]}], "id": name}
         put(top, {"run.ipynb": json.dumps({"cells": [cell]})})
-        internals = ["catboost_info/t.tsv", "mlruns/0/m.yaml", "a.svg", "m.pkl", "dvc.lock"]
+        internals = ["catboost_info/t.tsv", "mlruns/0/m.yaml", "a.svg", "dvc.lock"]
         put(top, dict.fromkeys(internals, name) | {"a.png": f"\0{name}"})
-        put(top, {"m.json": f'{{"learner": "{name}"}}', "m.txt": f"tree\nversion={name}"})
+        put(top, {"m.json": f'{{"learner": {last}}}', "m.pt": f"\0{last}"})
         return output_of(top)
 
     old = written("old", 0.5)
-    assert output_changes(old, written("same", 0.5, compression="gzip"), None, [], []) == []
-    found = output_changes(old, written("other", 0.6), None, [], [])
+    assert output_changes(old, written("same", 0.5, compression="gzip"), None, Words([], [])) == []
+    found = output_changes(old, written("other", 0.6), None, Words([], []))
     assert {change.source for change in found} == {
         "p[1].parquet", "p.xlsx", "p.npy", "p.npz", "p.csv.gz", "run.ipynb", "p.db",
+        "m.json", "m.pt",
     }  # fmt: skip
+    assert not_compared(old, old, None) == [
+        "a.png", "a.svg", "catboost_info/t.tsv", "dvc.lock", "mlruns/0/m.yaml", "optuna.db",
+    ]  # fmt: skip
 
 
 def test_damaged_files_are_no_crash(tmp_path):
@@ -242,7 +249,7 @@ def test_damaged_files_are_no_crash(tmp_path):
         put(tmp_path / side, dict.fromkeys(names, text))
         sides.append(output_of(tmp_path / side))
     assert {change.file for change in metric_changes(*sides)} == {"a.json", "a.yaml"}
-    assert "a.json" in {change.source for change in output_changes(*sides, None, [], [])}
+    assert "a.json" in {change.source for change in output_changes(*sides, None, Words([], []))}
 
 
 @pytest.mark.parametrize(

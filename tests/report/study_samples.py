@@ -7,9 +7,8 @@ import numpy as np
 
 from boostdrift.report.html.study import StudyPage
 from boostdrift.report.study import Study
-from boostdrift.running.fits import Fit, Searched, Trial
+from boostdrift.running.fits import Fit, Searched, Stop, Trial
 from boostdrift.settings.project import Project
-from boostdrift.study.models.adapter import Stop
 from boostdrift.study.pipeline.results import Result, StageResults
 from boostdrift.study.pipeline.stages import GROUPS
 from boostdrift.support import archive, layout

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from boostdrift.report.html.curves import search_chart
-from boostdrift.running.fits import Measured, Searched, Trial
-from boostdrift.study.models.adapter import Stop
+from boostdrift.running.fits import Measured, Searched, Stop, Trial
 from boostdrift.support import archive, layout
 from stages import report
 from tests.report.study_samples import ENVIRONMENT, result, study_page

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.branches import branch, compare, moody, params_with
-from tests.processes import held_in_a_fit, wait_until
+from tests.processes import held_in_a_fit, new_marks, wait_until
 from tests.projects import (
     SMALL,
     contents,
@@ -62,7 +62,7 @@ def test_the_digests_are_those_of_a_local_run(cluster, small_study, tmp_path):
 
 def test_a_killed_worker_loses_nothing_in_a_comparison(cluster, tmp_path):
     address, workers = cluster
-    marks = tmp_path / "marks"
+    marks = new_marks()
     old, new = ({"own": moody(**x)} for x in ({}, {"marks": str(marks), "blur": -0.7}))
     folder = branch(
         tmp_path / "project", *(on_cluster(params_with(x), address) for x in (old, new))

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field, replace
 from boostdrift.check.evidence import recorded
 from boostdrift.check.evidence.model_pairs import match_models
 from boostdrift.check.evidence.observations import Observation
-from boostdrift.check.evidence.outputs import newly_ignored, unexplained
-from boostdrift.check.evidence.saved_values import whole_outputs
+from boostdrift.check.evidence.outputs import observe_output
 from boostdrift.check.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
 from boostdrift.commands.command import CommandRun, PairedCommand
 from boostdrift.commands.command_runs import CommandRuns
 from boostdrift.commands.findings import OutputChange
 from boostdrift.commands.obstacles import files_read_in_checkout
-from boostdrift.commands.output.changes import output_changes
+from boostdrift.commands.output.changes import not_compared
 from boostdrift.commands.recorded_case import RecordedCase
 from boostdrift.commands.recording.models import RecordedModel
 from boostdrift.running.runner import Runner
@@ -35,6 +34,8 @@ class CommandObservation:
     output: list[OutputChange] = field(default_factory=list)
     # The old side's second run, where the output called for one.
     again: CommandRun | None = None
+    # The written files that were not compared.
+    skipped: list[str] = field(default_factory=list)
 
     @property
     def moved(self) -> list[Observation]:
@@ -74,12 +75,16 @@ def observe_command(
         RecordedCase(command, (x, y), sides, command_runs, runner) for x, y in matches if x and y
     ]
     most_refitted = max(side.settings.compare.max_models for side in sides.both)
-    seen = recorded.first_look(cases, most_refitted)
+
+    def replay() -> list[RecordedModel]:
+        return command_runs.replay(command, old, sides.new).recording.models
+
+    seen = recorded.first_look(cases, most_refitted, replay)
     moved = [
         x for x, y in zip(cases, seen, strict=True) if y.evidence.runs.closeness == "different"
     ]
     # Once scores have moved, a tuning loop may finish more trials or fewer.
-    loops = {case.new.fitted_as for case in moved if not case.code_differs}
+    loops = {case.new.fitted_as for case in moved if case.is_trial}
 
     def counts(model: RecordedModel) -> bool:
         return model.saved or model.fitted_as not in loops
@@ -91,41 +96,22 @@ def observe_command(
         for name in removed
     ]
     agree = all(each.evidence.runs.agree for each in seen)
-    output, again = changed_output(old, new, None, runner if agree else None), None
-    excess = [] if agree else unexplained(old, new, moved, runner)
-    if output and agree:
-        again = command_runs.once_more(command, sides.old)
-        output = changed_output(old, new, None if again.error else again, runner)
-    elif excess:
-        again = command_runs.once_more(command, sides.old)
-        by_chance = [] if again.error else unexplained(old, again, moved, runner)
-        excess = [sentence for sentence in excess if sentence not in by_chance]
-    if places := newly_ignored(old, new, after_predicting=True):
-        ignored = f"pandas ignores an assignment after the predictions, at {some(places, 3)}."
-        excess = [ignored, *excess]
+    output = observe_output(command, (old, new), agree, command_runs, runner)
     evidence = CommandEvidence(
         command.id,
-        Runs("ran", "ran", "different" if output else "same"),
+        Runs("ran", "ran", "different" if output.changes else "same"),
         tuple(each.evidence.id for each in seen),
         (
-            *_doubts(command, old, new, again, added),
+            *_doubts(command, old, new, output.again, added),
             *_read_from_checkout(old, new, sides),
-            *(Doubt("unexplained-output", x) for x in excess[:MOST_DOUBTS]),
+            *output.doubts,
         ),
     )
-    return CommandObservation(evidence, command, (old, new), seen, added, output, again)
-
-
-def changed_output(
-    old: CommandRun, new: CommandRun, again: CommandRun | None, runner: Runner | None
-) -> list[OutputChange]:
-    """With a runner, what the model files hold counts too. A model that moved would change that."""
-    runs = [old, new, *filter(None, [again])]
-    before, after, *repeated = whole_outputs(runs, runner) if runner else [x.output for x in runs]
-    words = [*old.side_words, *(again.side_words if again else ())]
-    models = {x for model in old.recording.models for x in (model.class_name, model.estimator_name)}
-    repeat = repeated[0] if again else None
-    return output_changes(before, after, repeat, words, new.side_words, models)
+    skipped = not_compared(old.output, new.output, output.again.output if output.again else None)
+    skipped = [path for path in skipped if path not in output.exports]
+    return CommandObservation(
+        evidence, command, (old, new), seen, added, output.changes, output.again, skipped
+    )
 
 
 def _read_from_checkout(old: CommandRun, new: CommandRun, sides: Sides) -> Iterator[Doubt]:

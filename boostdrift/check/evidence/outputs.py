@@ -1,81 +1,136 @@
-"""Setting a command's changed output against how far its models moved."""
+"""Whether a command's output changed, and whether its models explain that.
 
-from collections.abc import Iterator
+Where a model moved, the new side is *replayed*: it runs once more, and its models answer as the old
+side's did. What still differs is set against *controls*, which are runs of the old side with models
+that are a little different.
+"""
 
-import numpy as np
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from boostdrift.check.evidence.model_pairs import move_in_training, move_in_use
+from boostdrift.check.evidence.exports import compare_exports
 from boostdrift.check.evidence.saved_values import whole_outputs
-from boostdrift.commands.command import CommandRun
-from boostdrift.commands.output.unexplained import Moved, Predicted, unexplained_changes
-from boostdrift.commands.recorded_case import RecordedCase
-from boostdrift.commands.recording.models import RecordedModel
+from boostdrift.check.evidence.values import Doubt
+from boostdrift.commands.command import CommandRun, PairedCommand
+from boostdrift.commands.command_runs import CommandRuns
+from boostdrift.commands.findings import OutputChange
+from boostdrift.commands.output.changes import MISSING_FILE, output_changes
+from boostdrift.commands.output.lines import Words
+from boostdrift.commands.output.reading import PRINTED
 from boostdrift.running.runner import Runner
-from boostdrift.support.archive import Array
+from boostdrift.support.lists import some
+from boostdrift.support.threads import at_once
 
-ROUNDS = ("n_estimators", "num_boost_round", "iterations")
-MOST_COLUMNS = 10
-
-
-def unexplained(
-    old: CommandRun, new: CommandRun, moved: list[RecordedCase], runner: Runner
-) -> list[str]:
-    """A sentence for each file, and for the printed output, that the models do not explain."""
-    moves = [
-        max(move_in_training(*case.models), move_in_use(case), _move_in_rounds(case))
-        for case in moved
-    ]
-    predictions = (x.predictions for x in old.recording.models if x.predictions is not None)
-    models = Moved(
-        share=max(moves, default=0),
-        spread=max((float(x.std()) for x in predictions), default=0),
-        lengths=frozenset(x for model in old.recording.models for x in _lengths(model)),
-        predicted=(list(_predicted(old)), list(_predicted(new))),
-    )
-    before, after = whole_outputs([old, new], runner)
-    return list(unexplained_changes(before, after, models))
+# A single number may stay put in one control by chance.
+MOST_CONTROLS = 3
 
 
-def newly_ignored(old: CommandRun, new: CommandRun, after_predicting: bool) -> list[str]:
-    """The places of the assignments that pandas ignores on the new side alone.
+@dataclass(frozen=True)
+class OutputEvidence:
+    # The lines that no model explains or, if there are none, all that changed.
+    changes: list[OutputChange]
+    doubts: list[Doubt] = field(default_factory=list)
+    # The old side's second run, where the output called for one.
+    again: CommandRun | None = None
+    # The exports that were run, and so count as compared.
+    exports: Sequence[str] = ()
 
-    Refits judge what an assignment does to a model's rows, but not what it does to the predictions.
-    """
-    before, after = (
-        [x for x, late in run.recording.ignored_assignments.items() if late == after_predicting]
-        for run in (old, new)
-    )
+
+def observe_output(
+    command: PairedCommand,
+    runs: tuple[CommandRun, CommandRun],
+    models_agree: bool,
+    command_runs: CommandRuns,
+    runner: Runner,
+) -> OutputEvidence:
+    old, new = runs
+    judged, doubts = compare_exports(old, new, runner)
+
+    def changes_in(
+        other: CommandRun, again: CommandRun | None = None, controls: Sequence[CommandRun] = ()
+    ) -> list[OutputChange]:
+        found = changed_output(old, other, again, runner, controls, models_agree)
+        return [change for change in found if change.source not in judged]
+
+    def run_again() -> CommandRun:
+        return command_runs.once_more(command, old.side)
+
+    changes = changes_in(new)
+    if not changes:
+        return OutputEvidence([], doubts, exports=judged)
+    if models_agree:
+        again = run_again()
+        return OutputEvidence(changes_in(new, again), doubts, again, judged)
+
+    replayed = command_runs.replay(command, old, new.side)
+    if replayed.error or len(replayed.recording.errors) > len(new.recording.errors):
+        place = f" at {replayed.error_at}" if replayed.error_at else ""
+        detail = f"Given the old side's predictions, the new side fails{place}."
+        return OutputEvidence(
+            changes, [*doubts, Doubt("unexplained-output", detail)], exports=judged
+        )
+    if not changes_in(replayed):
+        return OutputEvidence(changes, doubts, exports=judged)
+
+    again, control = at_once(run_again, lambda: command_runs.control(command, old, 1))
+    left = changes_in(replayed, again)
+    controls: list[CommandRun] = []
+    while left and not (replayed.unmatched or control.error):
+        controls.append(control)
+        left = changes_in(replayed, again, controls)
+        touched = {change.source for change in changes_in(control, again)}
+        if len(controls) == MOST_CONTROLS or touched.isdisjoint(change.source for change in left):
+            break
+        control = command_runs.control(command, old, len(controls) + 1)
+    doubts += [Doubt("unexplained-output", x) for x in _sentences(left, replayed, control)]
+    return OutputEvidence(left or changes, doubts, again, judged)
+
+
+def changed_output(
+    old: CommandRun,
+    new: CommandRun,
+    again: CommandRun | None,
+    runner: Runner | None,
+    controls: Sequence[CommandRun] = (),
+    models_agree: bool = True,
+) -> list[OutputChange]:
+    """With a runner, what the model files hold counts too."""
+    runs = [old, new, old if again is None or again.error else again, *controls]
+    outputs = whole_outputs(runs, runner, models_agree) if runner else [x.output for x in runs]
+    own_words = [word for run in (old, *runs[2:]) for word in run.side_words]
+    classes = {
+        x for model in old.recording.models for x in (model.class_name, model.estimator_name)
+    }
+    words = Words(own_words, new.side_words)
+    return output_changes(outputs[0], outputs[1], outputs[2], words, classes, outputs[3:])
+
+
+def _sentences(
+    left: list[OutputChange], replayed: CommandRun, control: CommandRun
+) -> Iterator[str]:
+    """They may be published, so they quote no line."""
+    if not left:
+        return
+    if lost := [change.source for change in left if change.old == MISSING_FILE]:
+        yield f"The new side does not write {some(lost, 3)}."
+    sources = dict.fromkeys(change.source for change in left if change.source not in lost)
+    places = some(["the printed output" if x == PRINTED else x for x in sources], 5)
+    if sources and replayed.unmatched:
+        yield (
+            f"The old side has no like answer to {some(replayed.unmatched, 2)}, so it is not known "
+            f"whether the models explain the change in {places}."
+        )
+    elif sources:
+        yield f"Even with the old side's predictions, the new side differs in {places}."
+        if control.error:
+            yield (
+                "Whether that comes from inside a model is not known, since the old side fails "
+                "when it is run offline on a part of its rows."
+            )
+
+
+def newly_ignored(old: CommandRun, new: CommandRun) -> list[str]:
+    """The places of the assignments that pandas ignores on the new side alone."""
+    before, after = old.recording.ignored_assignments, new.recording.ignored_assignments
     # An edit may move the lines that were ignored before too.
-    return [x for x in after if x not in before] if len(after) > len(before) else []
-
-
-def _move_in_rounds(case: RecordedCase) -> float:
-    """A learning curve has a row for each round, and a count of splits grows with them."""
-    fewer, more = sorted(
-        next((x for x in (model.best_iteration, *map(model.params.get, ROUNDS)) if x), 1)
-        for model in case.models
-    )
-    return float(more / fewer - 1)
-
-
-def _lengths(model: RecordedModel) -> set[int]:
-    """The rows that it was fitted on or asked about, and both, as in an out-of-fold table."""
-    asked = {call.inputs.rows for call in model.calls if call.inputs and call.inputs.rows > 1}
-    return {model.inputs.rows, *asked, *(model.inputs.rows + rows for rows in asked)}
-
-
-def _predicted(run: CommandRun) -> Iterator[Predicted]:
-    for model in run.recording.models:
-        for call in model.calls:
-            if (output := call.output) is None or output.ndim > 2:
-                continue
-            rows = call.inputs.rows if call.inputs else len(output)
-            for at, column in enumerate(output.reshape(len(output), -1).T[:MOST_COLUMNS]):
-                yield Predicted(rows, (call.method, at), _as_numbers(column, model))
-
-
-def _as_numbers(column: Array, model: RecordedModel) -> Array:
-    if column.dtype.kind in "fiub":
-        return np.where(np.isfinite(column), column, 0).astype(float)
-    labels = sorted(map(str, model.classes or ()))
-    return np.asarray(np.searchsorted(labels, column.astype(str)), float)
+    return [place for place in after if place not in before] if len(after) > len(before) else []

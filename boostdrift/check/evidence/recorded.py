@@ -1,7 +1,7 @@
 """The evidence on the models that a command fits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 
@@ -35,10 +35,13 @@ BEYOND_TEST_ROWS = (
 )
 
 
-def first_look(cases: list[RecordedCase], most_refitted: int) -> list[Observation]:
+def first_look(
+    cases: list[RecordedCase], most_refitted: int, replay: Callable[[], list[RecordedModel]]
+) -> list[Observation]:
     seen = {case: _look(case) for case in cases}
     moved = [case for case in cases if seen[case].evidence.runs.closeness == "different"]
-    hold_tuned_settings(cases, moved)
+    if moved:
+        hold_tuned_settings(cases, replay)
     savers = {path: case for case in cases for path in case.new.saved_to}
     # The command may read back a model that it has just fitted and saved.
     originals = {x: savers.get(x.new.loaded_from) for x in moved if x.new.loaded_from}

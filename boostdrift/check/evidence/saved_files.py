@@ -98,9 +98,8 @@ def _transfer(
             return None  # It holds data, and no model.
         if isinstance(on_loader, Failure) or on_loader["rows"] != on_saver["rows"]:
             on_loader = load(loader, on_saver["rows"])
-        stays_in_use = is_forward and file.role != "written"
-        if stays_in_use and seen.prepares_rows_differently and _runs(on_saver, on_loader).agree:
-            # After the merge, it gets its rows as the new side prepares them.
+        if is_forward and seen.prepares_rows_differently and _runs(on_saver, on_loader).agree:
+            # Wherever it is deployed, it will get its rows as the new side prepares them.
             on_loader = load(loader, {}, new.recording)
     loaded = [x for x in (on_saver, on_loader) if not isinstance(x, Failure)]
     form: SavedFormat = loaded[0]["format"] if loaded else "pickle"

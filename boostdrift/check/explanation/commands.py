@@ -1,7 +1,8 @@
 """A command's finding: how it ended, what it printed, and which package is responsible."""
 
 from boostdrift.check.decision.decide import Ruling
-from boostdrift.check.evidence.commands import CommandObservation, changed_output
+from boostdrift.check.evidence.commands import CommandObservation
+from boostdrift.check.evidence.outputs import changed_output
 from boostdrift.check.evidence.values import Runs
 from boostdrift.check.explanation.blame import Blame
 from boostdrift.check.findings import CaseFinding, CommandFinding

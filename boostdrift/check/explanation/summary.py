@@ -114,6 +114,8 @@ def _loosened(sides: Sides, observed: Observed) -> Iterator[str]:
     for command in (seen.command for seen in observed.commands):
         if command.new:
             yield from loosened_measures(command.id, command.old, command.new, sides)
+            if more := [x for x in command.new.ignore if x not in command.old.ignore]:
+                yield f"{command.id} adds {some(more)} to `ignore`."
             if dropped := [x for x in command.old.deployed if x not in command.new.deployed]:
                 yield f"{command.id} drops {some(dropped)} from `deployed`."
 
@@ -133,10 +135,9 @@ def _notes(sides: Sides, observed: Observed, ruling: Ruling, session: Session) -
         )
     for seen in observed.commands:
         yield from notes_on_files(seen.command, seen.runs or (), sides)
-        ignored = [
-            x for late in (False, True) if seen.runs for x in newly_ignored(*seen.runs, late)
-        ]
-        if ignored:
+        if seen.skipped:
+            yield f"These written files were not compared: {some(seen.skipped, 5)}."
+        if seen.runs and (ignored := newly_ignored(*seen.runs)):
             yield (
                 f"On the new side, pandas ignores the chained assignment at {some(ignored, 3)}. "
                 'Assign to the table itself, as in df["a"] = df["a"].fillna(0) or '

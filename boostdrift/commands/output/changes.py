@@ -1,24 +1,20 @@
-"""What a command printed and wrote, and how that differs between the sides."""
+"""How the output of a command differs between two runs."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import islice, zip_longest
-from pathlib import Path
+from itertools import filterfalse, islice, zip_longest
 
 from boostdrift.commands.findings import MetricChange, OutputChange
+from boostdrift.commands.output.control import Leeway
 from boostdrift.commands.output.lines import NUMBER, Words, is_running_time
 from boostdrift.commands.output.metric_files import named_numbers
+from boostdrift.commands.output.reading import LOGGED, PRINTED, Output
 from boostdrift.commands.output.reprs import with_plain_arrays, without_model_settings
-from boostdrift.commands.output.table_files import WrittenTable
-from boostdrift.commands.output.written import read_result
-from boostdrift.commands.process.running import COLOURS, Finished
-from boostdrift.support.files import text_digest
+from boostdrift.commands.process.running import COLOURS
 
-PRINTED, LOGGED = "output", "stderr"
 # Lines that a library prints about its own work.
 LIBRARY_LINE = re.compile(
     r"\[LightGBM\] \[|You can set `force_|And if memory is not enough|\[Parallel\(n_jobs"
@@ -31,57 +27,62 @@ WARNING = re.compile(
     r"^.{1,300}?\.py:\d+: (?:\w*Warning|ChainedAssignmentError): (?:.*\n){1,30}?  \S.*",
     re.MULTILINE,
 )
-# Beyond this many characters, further files are compared by their digests.
-MOST_TEXT = 2**23
 MOST_CHANGES, MOST_ALIGNED, LONGEST_LINE = 50, 400, 300
+MISSING_FILE = "[the whole file]"
 Pair = tuple[int | None, int | None]
-
-
-@dataclass(frozen=True)
-class Output:
-    # By source: "output", "stderr", or the path of a file that the command wrote.
-    texts: Mapping[str, str]
-    tables: Mapping[str, WrittenTable] = field(default_factory=dict)
-
-
-def read_output(finished: Finished, top: Path, written: Iterable[str]) -> Output:
-    texts, tables, room = {PRINTED: finished.stdout, LOGGED: finished.stderr}, {}, MOST_TEXT
-    # Metrics files are small, so they come first.
-    for path in sorted(written, key=lambda path: ((top / path).stat().st_size, path)):
-        text, table = read_result(top, path)
-        if table:
-            tables[path] = table
-        if text is not None:
-            room -= len(text)
-            source = f"./{path}" if path in (PRINTED, LOGGED) else path
-            texts[source] = text if room >= 0 else f"[its digest is x{text_digest(text)[:16]}]"
-    return Output(texts, tables)
 
 
 def output_changes(
     old: Output,
     new: Output,
     again: Output | None,
-    old_words: Sequence[str],
-    new_words: Sequence[str],
+    words: Words,
     model_classes: Collection[str] = (),
+    controls: Sequence[Output] = (),
 ) -> list[OutputChange]:
-    """The first lines of each source that differ by more than two runs of the old side do."""
-    words, changes = Words(old_words, new_words), []
-    outputs = old, new, again or old
-    named = by_lasting_name(*outputs)
+    """The first lines of each source that differ by more than two runs of the old side do.
+
+    What changes in the `controls` may change by a like amount.
+    """
+    changes = list(_changed_digests(old, new, again or old))
+    outputs = old, new, again or old, *controls
+    named = by_lasting_name(*(output.texts for output in outputs))
     for name, source in (named[0] | named[1] | named[0]).items():
         texts = [x.texts.get(own.get(name, "")) for x, own in zip(outputs, named, strict=True)]
         if texts[0] == texts[1] or (texts[0] is None) != (texts[2] is None):
             continue
+        if texts[1] is None:
+            changes.append(OutputChange(source, MISSING_FILE, None))
+            continue
         plain = with_plain_arrays([without_model_settings(x or "", model_classes) for x in texts])
-        old_lines, new_lines, again_lines = (result_lines(source, text) for text in plain)
-        found = _changed_lines(old_lines, new_lines, again_lines, words, _is_log(source))
-        changes += [
-            OutputChange(PRINTED if source == LOGGED else source, *_excerpts(*lines))
-            for lines in islice(found, MOST_CHANGES)
-        ]
+        lines = [old.ignored.kept_lines(result_lines(source, text)) for text in plain]
+        found = _changed_lines(lines[0], lines[1], lines[2], words, _is_log(source))
+        if controls:
+            found = filterfalse(
+                Leeway(lines[0], lines[1], lines[2], lines[3:], words).allows, found
+            )
+        for pair in islice(found, MOST_CHANGES):
+            changes.append(OutputChange(PRINTED if source == LOGGED else source, *_excerpts(*pair)))
     return changes
+
+
+def _changed_digests(old: Output, new: Output, again: Output) -> Iterator[OutputChange]:
+    """Files that cannot be read. One that differs in every run can only be missed."""
+    outputs = old, new, again
+    named = by_lasting_name(*(output.digests for output in outputs))
+    for name, source in named[0].items():
+        digests = [x.digests.get(own.get(name, "")) for x, own in zip(outputs, named, strict=True)]
+        if digests[1] is None and digests[2] is not None:
+            yield OutputChange(source, MISSING_FILE, None)
+        elif digests[0] == digests[2] != digests[1]:
+            yield OutputChange(source, *(f"[its digest is x{digest}]" for digest in digests[:2]))
+
+
+def not_compared(old: Output, new: Output, again: Output | None) -> list[str]:
+    """The written files that no comparison covers."""
+    unsteady = [x for x in old.digests if again and again.digests.get(x) != old.digests[x]]
+    only_new = new.digests.keys() - old.digests.keys()
+    return sorted({*old.skipped, *new.skipped, *unsteady, *only_new})
 
 
 def metric_changes(old: Output, new: Output) -> list[MetricChange]:
@@ -102,14 +103,14 @@ def _finite(number: float | None) -> float | None:
     return number if number is not None and math.isfinite(number) else None
 
 
-def by_lasting_name(*outputs: Output) -> list[dict[str, str]]:
+def by_lasting_name(*outputs: Collection[str]) -> list[dict[str, str]]:
     """Each output's sources, under names that hold no time or id of a run."""
-    common = set.intersection(*(set(output.texts) for output in outputs))
+    common = set.intersection(*map(set, outputs))
     named = []
     for output in outputs:
         seen: Counter[str] = Counter()
         sources = {}
-        for source in sorted(output.texts, key=lambda x: (x not in (PRINTED, LOGGED), x)):
+        for source in sorted(output, key=lambda x: (x not in (PRINTED, LOGGED), x)):
             name = source if source in common else without_ids(source)
             seen[name] += 1
             sources[f"{name} {seen[name]}"] = source

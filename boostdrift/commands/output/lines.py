@@ -54,7 +54,7 @@ class Words:
             line = self._unmistakable.sub("_", line)
         return [match[0] for match in TOKEN.finditer(line)]
 
-    def same(self, old: list[str], new: list[str], at: int) -> bool:
+    def same(self, old: Sequence[str], new: Sequence[str], at: int) -> bool:
         """Whether the tokens at one place in two lines are as good as equal."""
         if old[at] == new[at]:
             return True
@@ -83,7 +83,7 @@ class Words:
     def _without_commit(self, match: re.Match[str]) -> str:
         return "_" if any(commit.startswith(match[0]) for commit in self._commits) else match[0]
 
-    def _are_versions(self, old: list[str], new: list[str], at: int) -> bool:
+    def _are_versions(self, old: Sequence[str], new: Sequence[str], at: int) -> bool:
         """A version such as 1.5 may as well be a score, so its name must say what it is."""
         if old[at].lstrip("-") not in self.old or new[at].lstrip("-") not in self.new:
             return False
@@ -103,7 +103,7 @@ def is_running_time(name: str) -> bool:
     return bool(RUNNING_TIME.search(" ".join(re.findall(r"[a-z]+", name.lower()))))
 
 
-def _name(tokens: list[str], at: int) -> str:
+def _name(tokens: Sequence[str], at: int) -> str:
     """The words between a number and the number before it, in lower case."""
     start = at
     while start > max(0, at - 12) and not IS_NUMBER(tokens[start - 1]):
@@ -112,7 +112,7 @@ def _name(tokens: list[str], at: int) -> str:
     return " ".join(words[1:] if start and words and IS_UNIT(words[0]) else words)
 
 
-def _is_duration(tokens: list[str], at: int) -> bool:
+def _is_duration(tokens: Sequence[str], at: int) -> bool:
     name = _name(tokens, at)
     has_unit = at + 1 < len(tokens) and IS_UNIT(tokens[at + 1])
     if SCORE.search(name):

@@ -8,30 +8,32 @@ import re
 import sqlite3
 import zipfile
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 
-from boostdrift.commands.output.table_files import (
-    WrittenTable,
-    database_rows,
-    is_database,
-    parquet_texts,
-    read_table,
-    workbook_rows,
-)
 from boostdrift.commands.process.running import bounded_text
 from boostdrift.support.copying import MODEL_SUFFIXES
 
-# The bytes of these change with a library's release, whatever the results. Models among them are
-# judged by their predictions.
-NO_RESULTS = (*MODEL_SUFFIXES, ".svg", ".html", ".pdf", ".eps", ".ps", ".lock", ".dvc", ".js")
+# Pictures, pages and what DVC writes about itself change with each release, whatever the results.
+FOR_VIEWING = (
+    ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".pdf", ".eps", ".ps", ".html", ".js", ".css",
+    ".lock", ".dvc", ".gitignore",
+)  # fmt: skip
 TOOL_FOLDERS = re.compile(
     r"(^|/)(catboost_info|joblib|mlruns|mlartifacts|wandb|dvc_plots|[^/]+\.egg-info|\.[^/]+)/"
+    r"|\.tfevents\."
+)
+SQLITE_START = b"SQLite format 3\0"
+# Optuna and MLflow keep their records in databases that have one of these tables.
+TRACKER_TABLES = (
+    {"alembic_version", "studies", "trials"},
+    {"alembic_version", "experiments", "runs"},
 )
 MODEL_TEXT = re.compile(rb'\s*(tree\r?\nversion=|\{\s*"(learner|ctr_data|features_info)"\s*:)')
 SNIFFED_BYTES = 8192
@@ -42,16 +44,24 @@ UNREADABLE = (
 )  # fmt: skip
 
 
-def read_result(top: Path, path: str) -> tuple[str | None, WrittenTable | None]:
-    """Its text and its table. An image, a model or a library's own log has neither."""
-    file, suffix = top / path, PurePosixPath(path).suffix.lower()
-    if suffix in NO_RESULTS or TOOL_FOLDERS.search(path):
-        return None, None
-    text = None
+def is_for_viewing(top: Path, path: str) -> bool:
+    """Whether the file is a picture, a page, or a part of a tracker's log or store."""
+    if path.lower().endswith(FOR_VIEWING) or TOOL_FOLDERS.search(path):
+        return True
+    with suppress(sqlite3.Error):
+        if _is_database(top / path):
+            with _opened(top / path) as database:
+                return any(map(set(_table_names(database)).issuperset, TRACKER_TABLES))
+    return False
+
+
+def read_text(file: Path) -> str | None:
+    """None for a file that cannot be read, such as a model's export."""
+    suffix = file.suffix.lower()
     with suppress(*UNREADABLE):
-        text = (_database if is_database(file) else READERS.get(suffix, _text))(file)
-        return text, None if text is None else read_table(file)
-    return text or f"[not a readable {suffix} file]", None
+        if suffix not in MODEL_SUFFIXES:
+            return (_database if _is_database(file) else READERS.get(suffix, _text))(file)
+    return None
 
 
 def _text(file: Path) -> str | None:
@@ -80,26 +90,59 @@ def _notebook(file: Path) -> str:
 
 def _parquet(file: Path) -> str:
     """Its values, since its bytes name the release that wrote it."""
-    with parquet_texts(file) as texts:
-        shown = max(1, SHOWN_VALUES // len(texts.columns))
-        lines = [",".join(row) for row in (texts.columns, *texts.limit(shown).fetchall())]
-        rest = texts.limit(2**62 - 1, shown).set_alias("rest")
-        [(count, digest)] = rest.aggregate("count(*), sum(hash(rest))").fetchall()
-    return "\n".join(lines + [f"[{count} more rows; their digest is x{digest}]"] * bool(count))
+    import duckdb
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        try:
+            table = database.read_parquet(re.sub(r"[*?[]", r"[\g<0>]", str(file)))
+            texts = table.select("coalesce(columns(*)::varchar, '')")
+            shown = max(1, SHOWN_VALUES // len(texts.columns))
+            lines = [",".join(row) for row in (texts.columns, *texts.limit(shown).fetchall())]
+            rest = texts.limit(2**62 - 1, shown).set_alias("rest")
+            [(count, digest)] = rest.aggregate("count(*), sum(hash(rest))").fetchall()
+        except duckdb.Error as error:
+            raise ValueError from error
+    if count:
+        lines.append(f"[{count} more rows; their digest is x{digest}]")
+    return "\n".join(lines)
 
 
 def _workbook(file: Path) -> str:
-    return _rows(workbook_rows(file))
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(file, read_only=True)) as book:
+        return _rows(chain.from_iterable(sheet.values for sheet in book.worksheets))
+
+
+def _is_database(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(len(SQLITE_START)) == SQLITE_START
+
+
+def _opened(file: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{file.absolute().as_uri()}?immutable=1", uri=True))
+
+
+def _table_names(database: sqlite3.Connection) -> list[str]:
+    rows = database.execute("SELECT name FROM sqlite_master WHERE type='table' ORDER BY name")
+    return [name for (name,) in rows]
 
 
 def _database(file: Path) -> str:
-    return _rows(database_rows(file))
+    def headings_and_rows(database: sqlite3.Connection) -> Iterator[Iterable[object]]:
+        for name in _table_names(database):
+            rows = database.execute('SELECT * FROM "{}"'.format(name.replace('"', '""')))
+            yield [column[0] for column in rows.description]
+            yield from rows
+
+    with _opened(file) as database:
+        return _rows(headings_and_rows(database))
 
 
-def _rows(rows: Iterable[list[str]]) -> str:
+def _rows(rows: Iterable[Iterable[object]]) -> str:
     """They go through a file, since a database may not fit in memory."""
     with TemporaryFile() as stream:
-        stream.writelines(f"{','.join(row)}\n".encode() for row in rows)
+        stream.writelines(f"{','.join(map(str, row))}\n".encode() for row in rows)
         stream.seek(0)
         return bounded_text(stream)
 

@@ -87,7 +87,7 @@ def read_recording(folder: Path) -> Recording:
         errors=[(event["message"], event["place"]) for event in events["error"]],
         problems=list(dict.fromkeys(problems)),
         other_predictions=other_predictions,
-        ignored_assignments=_ignored_assignments(events),
+        ignored_assignments=list(dict.fromkeys(x["place"] for x in events["ignored assignment"])),
         rows=[
             Rows(
                 data / event["rows"]["file"],
@@ -95,6 +95,7 @@ def read_recording(folder: Path) -> Recording:
                 event["rows"]["width"],
                 event["class_name"],
                 for_model="key" in event,
+                model_id=ids.get(event.get("key", ""), ""),
                 model_files=[
                     *saved_to[event.get("key", "")],
                     *filter(None, [event.get("loaded_from")]),
@@ -124,15 +125,6 @@ def _events(folder: Path) -> tuple[dict[str, list[Event]], bool]:
         else:
             events[event["event"]].append(event | {"log_line": number})
     return events, is_whole
-
-
-def _ignored_assignments(events: dict[str, list[Event]]) -> dict[str, bool]:
-    predictions = [*events["call"][:1], *events["other prediction"][:1]]
-    found: dict[str, bool] = {}
-    for event in events["ignored assignment"]:
-        is_late = any(x["log_line"] < event["log_line"] for x in predictions)
-        found.setdefault(event["place"], is_late)
-    return found
 
 
 def _model(

@@ -320,6 +320,8 @@ class Rows:
     for_model: bool
     # The files that the model was saved to or loaded from.
     model_files: list[str] = field(default_factory=list)
+    # Empty for a transformer.
+    model_id: str = ""
 
 
 class Access(NamedTuple):
@@ -343,7 +345,7 @@ class Recording:
     # For each method of a model that is not recorded, a checksum of all that it returned.
     other_predictions: dict[str, float] = field(default_factory=dict)
     # The places of the assignments that pandas ignored, and whether a model had predicted by then.
-    ignored_assignments: dict[str, bool] = field(default_factory=dict)
+    ignored_assignments: list[str] = field(default_factory=list)
     rows: list[Rows] = field(default_factory=list)
     # The scripts' own classes and functions: for each name its pickle, then the files it needs.
     definitions: dict[str, list[Path]] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from boostdrift.commands.recording.models import Job, Recording
@@ -11,7 +12,16 @@ from boostdrift_recorder.formats import model_format
 # Past this many bytes, a recording keeps predictions and no longer what a refit needs.
 DISK_BUDGET = 4 << 30
 # Files in the folder of a recording. The recorder removes the first if the disk is full.
-HAS_ROOM, RECORDED_PROCESS, REFUSED = "has-room", "recorded-process", "refused"
+HAS_ROOM, RECORDED_PROCESS = "has-room", "recorded-process"
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A run whose models answer as they did in an earlier recording."""
+
+    recording: Path
+    # For a control, the seed that picks the rows which its fits leave out.
+    control: int = 0
 
 
 def recorder_variables(
@@ -23,6 +33,7 @@ def recorder_variables(
     budget: int = DISK_BUDGET,
     copy: Path | None = None,
     services: Iterable[int] | None = None,
+    replay: Replay | None = None,
 ) -> dict[str, str]:
     """The environment variables that record a command into `folder`, which must be new or empty.
 
@@ -37,6 +48,8 @@ def recorder_variables(
         "top": str(top.resolve()),
         "copy": str((copy or top).resolve()),
         "services": None if services is None else sorted(services),
+        "replay": replay and str(replay.recording),
+        "control": replay and replay.control,
         "checkout": str(checkout.resolve()),
         "site": site and str(site.resolve()),
         "segments": list(segments),
@@ -51,8 +64,17 @@ def found_disk_full(folder: Path) -> bool:
 
 
 def refused_addresses(folder: Path) -> list[str]:
-    file = folder / REFUSED
-    return sorted(set(file.read_text("utf-8", "replace").split())) if file.exists() else []
+    return _lines(folder / "refused")
+
+
+def unmatched_questions(folder: Path) -> list[str]:
+    """What a replay asked of a model and got no old answer for, as in "`predict` at a.py:9"."""
+    return _lines(folder / "unmatched")
+
+
+def _lines(file: Path) -> list[str]:
+    text = file.read_text("utf-8", "replace") if file.exists() else ""
+    return list(dict.fromkeys(text.splitlines()))
 
 
 def is_model_file(path: Path) -> bool:

@@ -137,9 +137,13 @@ ADVICE: dict[Reason, Advice] = {
         "{change} changes the output of {subject} in a way that its models do not explain.",
         "look at the code that runs after the predictions, and mend it if the new output is wrong",
     ),
+    "export": Advice(
+        "{change} makes {subject} export a model that does not predict as the trained one does.",
+        "do not deploy that file, and look for a release of the exporter that suits the new side",
+    ),
     "shared-file": Advice(
-        "On the new side, {subject} read a file that the old side wrote, which may hide a change.",
-        "keep that file inside the project's folder, so that each side has its own",
+        "By an absolute path, {subject} reads your checkout on both sides. That may hide harm.",
+        "use a path relative to the project, or allow Linux namespaces on this machine",
         depends_on_release=False,
     ),
     "retrain": Advice(

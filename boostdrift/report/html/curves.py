@@ -10,8 +10,7 @@ from boostdrift.report import wording
 from boostdrift.report.html.charts import BLUE, GREY, ORANGE, Chart, Series
 from boostdrift.report.html.ranking import Basis
 from boostdrift.report.study import Study
-from boostdrift.running.fits import Searched
-from boostdrift.study.models.adapter import Stop
+from boostdrift.running.fits import Searched, Stop
 from boostdrift.support.archive import Array
 
 MOST_POINTS = 150

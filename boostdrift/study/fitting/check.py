@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from boostdrift.data.table import EVERY_ROW, Table
+from boostdrift.running.fits import Params
 from boostdrift.running.worker.failures import last_line
 from boostdrift.settings.cases import Recipe
 from boostdrift.study.fitting.fit import Context, prepare
 from boostdrift.study.fitting.messages import CheckJob, Refusal
 from boostdrift.study.fitting.training import Training
-from boostdrift.study.models.adapter import Params
 from boostdrift.support.errors import nearest
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from boostdrift.running.fits import Fit
+from boostdrift.running.fits import Fit, Params
 from boostdrift.running.worker.failures import last_line
 from boostdrift.study.fitting.training import Training
 from boostdrift.study.models import storage
-from boostdrift.study.models.adapter import Adapter, Params
+from boostdrift.study.models.adapter import Adapter
 from boostdrift.study.models.encoding import Encoding
 from boostdrift.support.archive import Array
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.table import EVERY_ROW
+from boostdrift.running.fits import Params, Stop
 from boostdrift.settings.cases import Recipe
-from boostdrift.study.models.adapter import Adapter, Params, Stop, Stopping
+from boostdrift.study.models.adapter import Adapter, Stopping
 from boostdrift.study.models.encoding import Labelled
 from boostdrift.support.archive import Array
 from boostdrift.tasks.kinds import Task

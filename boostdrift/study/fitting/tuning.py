@@ -12,10 +12,9 @@ import numpy as np
 
 from boostdrift.data.holdouts import Holdout
 from boostdrift.data.table import EVERY_ROW
-from boostdrift.running.fits import Trial
+from boostdrift.running.fits import Params, Trial
 from boostdrift.settings.cases import Dimension, Search
 from boostdrift.study.fitting.training import Training
-from boostdrift.study.models.adapter import Params
 from boostdrift.support import archive
 from boostdrift.tasks.metrics import Metric
 

@@ -2,20 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from boostdrift.running.fits import Params, Stop
 from boostdrift.settings.cases import Dimension
 from boostdrift.study.models.encoding import InputSupport, Labelled
 from boostdrift.support.archive import Array
-from boostdrift.support.records import Record
 from boostdrift.tasks.kinds import Task
-
-Params = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -29,26 +27,6 @@ class Stopping:
     def watched(self, rows: Labelled) -> dict[str, Labelled]:
         parts = ({"train": rows} if self.traced else {}) | {"held": self.held}
         return {name: part.by_query() for name, part in parts.items()}
-
-
-@dataclass(frozen=True)
-class Stop(Record):
-    """Where early stopping ended. `best_iteration` counts as its library does."""
-
-    best_iteration: int
-    rounds: int
-    metric: str
-    train_curve: Array
-    validation_curve: Array
-    # Settings that the library derived from the round limit, which the refit must keep.
-    derived: Params = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, best: int, rounds: int, metric: str, curves: dict[str, list[float]]) -> "Stop":
-        """`curves` goes by the names that `Stopping.watched` gives."""
-        return cls(
-            best, rounds, metric, np.array(curves.get("train", [])), np.array(curves["held"])
-        )
 
 
 class Adapter(ABC):

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from boostdrift.study.models.adapter import Stop, Stopping
+from boostdrift.running.fits import Stop
+from boostdrift.study.models.adapter import Stopping
 from boostdrift.study.models.encoding import Labelled
 from boostdrift.support.archive import Array
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.study.models.adapter import Adapter, Params
+from boostdrift.running.fits import Params
+from boostdrift.study.models.adapter import Adapter
 from boostdrift.study.models.encoding import InputSupport, Labelled
 from boostdrift.tasks.kinds import Task
 

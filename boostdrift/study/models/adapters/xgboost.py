@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from boostdrift.running.fits import Params, Stop
 from boostdrift.settings.cases import Dimension
-from boostdrift.study.models.adapter import Adapter, Params, Stop, Stopping, plain_settings
+from boostdrift.study.models.adapter import Adapter, Stopping, plain_settings
 from boostdrift.study.models.encoding import Labelled
 from boostdrift.support.archive import Array
 from boostdrift.tasks.kinds import Task
