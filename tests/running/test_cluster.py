@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from tests.branches import branch, compare, moody, params_with
-from tests.processes import held_in_a_fit, new_marks, wait_until
+from tests.processes import held_in_a_fit, wait_until
 from tests.projects import (
     SMALL,
     contents,
@@ -37,7 +37,7 @@ def cluster_of(count, folder):
     started = [subprocess.Popen(["dask", *x, *common], cwd=folder, env=own_cache) for x in commands]
     try:
         wait_until(lambda: (folder / "file").exists() and (folder / "file").read_text())
-        yield read_json(folder / "file")["address"], started[1:]
+        yield read_json(folder / "file")["address"], started[1:], folder
     finally:
         for process in started:
             process.kill()
@@ -61,8 +61,9 @@ def test_the_digests_are_those_of_a_local_run(cluster, small_study, tmp_path):
 
 
 def test_a_killed_worker_loses_nothing_in_a_comparison(cluster, tmp_path):
-    address, workers = cluster
-    marks = new_marks()
+    address, workers, home = cluster
+    # An isolated fit can leave a sign only in an open part of its own machine's cache.
+    (marks := home / "cache/boostdrift-cache/searches/marks").mkdir(parents=True)
     old, new = ({"own": moody(**x)} for x in ({}, {"marks": str(marks), "blur": -0.7}))
     folder = branch(
         tmp_path / "project", *(on_cluster(params_with(x), address) for x in (old, new))
@@ -88,7 +89,7 @@ def test_one_worker_with_one_thread_is_enough(tmp_path):
         search = {"method": "grid", "space": {"max_depth": [4, 6] if blur == 0 else [1, 2]}}
         return params_with({"own": moody(blur=blur), "tree": {"search": search}})
 
-    with cluster_of(1, tmp_path) as (address, _):
+    with cluster_of(1, tmp_path) as (address, _, _):
         folder = branch(tmp_path / "project", *(on_cluster(cases(x), address) for x in (0, -0.7)))
         assert compare(folder, status=1).verdicts == {"own": "worse", "tree": "worse"}
 
