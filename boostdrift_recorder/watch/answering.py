@@ -129,7 +129,7 @@ class _Question:
         # Lines move when the code is edited, so a place is a file and a function.
         places = [(file, function) for file, _, function in self.callers]
         identity = repr([places, context.task[1::2], name, self.rows])
-        self.file = _take_turn(hashlib.sha1(identity.encode()).hexdigest())
+        self.file = _take_turn(f"{name[:50]}-{hashlib.sha1(identity.encode()).hexdigest()}")
         self.old: dict[str, Any] | None = None
         earlier = os.path.join(SETTINGS["replay"] or "", self.file)
         if SETTINGS["replay"] and os.access(earlier, os.F_OK) and os.path.getsize(earlier):

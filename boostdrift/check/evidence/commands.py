@@ -15,6 +15,7 @@ from boostdrift.commands.obstacles import files_read_in_checkout
 from boostdrift.commands.output.changes import not_compared
 from boostdrift.commands.recorded_case import RecordedCase
 from boostdrift.commands.recording.models import RecordedModel
+from boostdrift.commands.recording.recorder import read_from_models
 from boostdrift.running.runner import Runner
 from boostdrift.sides.pair import Sides
 from boostdrift.support.lists import some
@@ -77,6 +78,8 @@ def observe_command(
     most_refitted = max(side.settings.compare.max_models for side in sides.both)
 
     def replay() -> list[RecordedModel]:
+        if not read_from_models(old.folder):
+            return []
         return command_runs.replay(command, old, sides.new).recording.models
 
     seen = recorded.first_look(cases, most_refitted, replay)

@@ -67,6 +67,11 @@ def refused_addresses(folder: Path) -> list[str]:
     return _lines(folder / "refused")
 
 
+def read_from_models(folder: Path) -> bool:
+    """Whether the command's code asked any model anything. A training log is only printed."""
+    return any(not answer.name.startswith("log-") for answer in folder.glob("answers/*"))
+
+
 def unmatched_questions(folder: Path) -> list[str]:
     """What a replay asked of a model and got no old answer for, as in "`predict` at a.py:9"."""
     return _lines(folder / "unmatched")
