@@ -74,7 +74,10 @@ def access(given: Any, writes: bool, replaces: bool = True, follow: bool = True)
 def watch_questions() -> None:
     """A native reader opens files unseen, but code asks whether a cache exists before reading."""
     for name in ("exists", "isfile"):
-        setattr(os.path, name, wrapped(getattr(os.path, name), _asked))
+        watched = wrapped(getattr(os.path, name), _asked)
+        # A pickle finds the function in the module that defines it.
+        for module in (os.path, sys.modules[watched.__module__]):
+            setattr(module, name, watched)
 
 
 def watch_path_questions(pathlib: Any) -> None:

@@ -45,12 +45,13 @@ def observe_output(
 ) -> OutputEvidence:
     old, new = runs
     judged, doubts = compare_exports(old, new, runner)
+    set_aside = set(judged)
 
     def changes_in(
         other: CommandRun, again: CommandRun | None = None, controls: Sequence[CommandRun] = ()
     ) -> list[OutputChange]:
         found = changed_output(old, other, again, runner, controls, models_agree)
-        return [change for change in found if change.source not in judged]
+        return [change for change in found if change.source not in set_aside]
 
     def run_again() -> CommandRun:
         return command_runs.once_more(command, old.side)
@@ -62,6 +63,11 @@ def observe_output(
         again = run_again()
         return OutputEvidence(changes_in(new, again), doubts, again, judged)
 
+    if lost := [change for change in changes if change.old == MISSING_FILE]:
+        # No answer of a model excuses that, so the replay below looks only at the other files.
+        names = [change.source for change in lost]
+        doubts.append(Doubt("unexplained-output", f"The new side does not write {some(names, 3)}."))
+        set_aside.update(names)
     replayed = command_runs.replay(command, old, new.side)
     if replayed.error or len(replayed.recording.errors) > len(new.recording.errors):
         place = f" at {replayed.error_at}" if replayed.error_at else ""
@@ -70,7 +76,7 @@ def observe_output(
             changes, [*doubts, Doubt("unexplained-output", detail)], exports=judged
         )
     if not changes_in(replayed):
-        return OutputEvidence(changes, doubts, exports=judged)
+        return OutputEvidence(lost or changes, doubts, exports=judged)
 
     again, control = at_once(run_again, lambda: command_runs.control(command, old, 1))
     left = changes_in(replayed, again)
@@ -83,7 +89,7 @@ def observe_output(
             break
         control = command_runs.control(command, old, len(controls) + 1)
     doubts += [Doubt("unexplained-output", x) for x in _sentences(left, replayed, control)]
-    return OutputEvidence(left or changes, doubts, again, judged)
+    return OutputEvidence([*lost, *left] or changes, doubts, again, judged)
 
 
 def changed_output(
@@ -111,16 +117,14 @@ def _sentences(
     """They may be published, so they quote no line."""
     if not left:
         return
-    if lost := [change.source for change in left if change.old == MISSING_FILE]:
-        yield f"The new side does not write {some(lost, 3)}."
-    sources = dict.fromkeys(change.source for change in left if change.source not in lost)
+    sources = dict.fromkeys(change.source for change in left)
     places = some(["the printed output" if x == PRINTED else x for x in sources], 5)
-    if sources and replayed.unmatched:
+    if replayed.unmatched:
         yield (
             f"The old side has no like answer to {some(replayed.unmatched, 2)}, so it is not known "
             f"whether the models explain the change in {places}."
         )
-    elif sources:
+    else:
         yield f"Even with the old side's predictions, the new side differs in {places}."
         if control.error:
             yield (
