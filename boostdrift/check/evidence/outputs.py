@@ -63,6 +63,9 @@ def observe_output(
         again = run_again()
         return OutputEvidence(changes_in(new, again), doubts, again, judged)
 
+    if any(change.old == MISSING_FILE for change in changes):
+        # A file may have another name in every run.
+        changes = changes_in(new, run_again())
     if lost := [change for change in changes if change.old == MISSING_FILE]:
         # No answer of a model excuses that, so the replay below looks only at the other files.
         names = [change.source for change in lost]
