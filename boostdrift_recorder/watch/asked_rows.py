@@ -53,8 +53,9 @@ def keep(table: Any, labels: Any, arguments: Arguments) -> dict[str, Any] | None
                 rows = take_arguments(rows, "data", kept)
         try:
             stored = store.keep(rows, own_file=True)
-        except Exception:
+        except Exception as error:
             # The disk space is used up, or the rows cannot be pickled. Folds are used instead.
+            session.note_if_disk_is_full(error)
             return None
         notes = built.notes if built else TableNotes.of(rows["data"], stored)
     return {
