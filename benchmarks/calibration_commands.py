@@ -1,6 +1,6 @@
 """How often the verdicts on a command's models are right, where folds leak and the truth is known.
 
-    python benchmarks/calibration_commands.py FOLDER [FIRST_TABLE LAST_TABLE]
+    python benchmarks/calibration_commands.py FOLDER
 
 The scripts run under the real recorder, and their recordings go through the code that a check
 uses, up to its decision. Only the refits differ: they run in this process. FOLDER keeps recordings
@@ -37,9 +37,9 @@ from boostdrift.settings.cases import Measures
 from boostdrift.settings.options import CompareOptions
 from boostdrift_recorder import replay
 
-ROWS, REAL_CHANGE = 2000, 0.03
-# The tables before these were looked at while the rule was written.
-TABLES = range(100, 110)
+REAL_CHANGE = 0.03
+# By their rows, the numbers of the tables. Those below 100 were looked at while the rule was made.
+TABLES = {2000: range(100, 112), 8000: range(100, 103)}
 HARMLESS, HARMS = ("another seed", "other bins"), ("overfitting", "a lost column")
 OPTIONS = CompareOptions()
 GATE = Gate.stricter_of(OPTIONS, OPTIONS)
@@ -153,9 +153,9 @@ def show(title, checks):
     print("|", " | ".join([title, *map(outcomes, (harmless, losses, gains))]), "|")
 
 
-def main(folder, numbers):
+def main(folder):
     kinds = [script.__name__ for script in SCRIPTS]
-    tables = [f"{kind}-{ROWS}-{number}" for number in numbers for kind in kinds]
+    tables = [f"{kind}-{rows}-{n}" for rows in TABLES for n in TABLES[rows] for kind in kinds]
     folder.mkdir(parents=True, exist_ok=True)
     if missing := [table for table in tables if not (folder / "recorded" / table).exists()]:
         record(missing, folder)
@@ -168,11 +168,11 @@ def main(folder, numbers):
         print(f"\n| {'With' if has_labels else 'Without'} labels | Harmless | Losses | Gains |")
         chosen = [check for check in checks if check.has_labels == has_labels]
         for kind in kinds:
-            show(kind, [check for check in chosen if check.table.startswith(kind)])
-        show("All", chosen)
+            show(kind, [check for check in chosen if check.table.startswith(f"{kind}-2000-")])
+        for rows in TABLES:
+            show(f"All, {rows:,} rows", [check for check in chosen if f"-{rows}-" in check.table])
     print(f"\n{sum(os.times()[:4]):.0f} CPU seconds")
 
 
 if __name__ == "__main__":
-    given = [int(word) for word in sys.argv[2:]]
-    main(Path(sys.argv[1]).resolve(), range(given[0], given[1] + 1) if given else TABLES)
+    main(Path(sys.argv[1]).resolve())

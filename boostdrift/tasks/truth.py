@@ -24,6 +24,8 @@ class Truth(Record):
     @classmethod
     def joined(cls, parts: Sequence["Truth"]) -> "Truth":
         """One after the other. Each part keeps its own queries."""
+        if len(parts) == 1:
+            return parts[0]
         weights = queries = None
         if any(part.weights is not None for part in parts):
             weights = np.concatenate(

@@ -6,13 +6,12 @@ Which model made the predictions is left to the host, since another process may 
 from __future__ import annotations
 
 import inspect
-import sys
 from collections import Counter
 from typing import Any
 
 from boostdrift_recorder.data.tables import length, plain_array, take
 from boostdrift_recorder.watch.asked_rows import has_room
-from boostdrift_recorder.watch.session import context, log, own_work, scope
+from boostdrift_recorder.watch.session import callers, context, log, own_work, scope
 from boostdrift_recorder.watch.snapshots import store
 from boostdrift_recorder.watch.wrapping import hidden_frame, wrap
 
@@ -42,7 +41,7 @@ METRICS = {
     },
 }  # fmt: skip
 # One line may score thousands of times, as in a bootstrap. Past both limits it is not recorded.
-SCORES_OF_A_LINE, ROWS_OF_A_LINE = 20, 200_000
+SCORES_OF_A_LINE, ROWS_OF_A_LINE = 50, 500_000
 
 _scores: Counter[Any] = Counter()
 _rows: Counter[Any] = Counter()
@@ -78,7 +77,6 @@ def _metric(function: Any, metrics: str, /, *args: Any, **kwargs: Any) -> Any:
         return function(*args, **kwargs)
     with scope():
         result = function(*args, **kwargs)
-    caller = sys._getframe(2)
     with own_work("noting a score"):
         bound = inspect.signature(function).bind(*args, **kwargs)
         bound.apply_defaults()
@@ -87,7 +85,7 @@ def _metric(function: Any, metrics: str, /, *args: Any, **kwargs: Any) -> Any:
         if predicted is None or isinstance(predicted, str):
             # While scikit-learn renames this argument, the old name comes last.
             predicted = others[-1]
-        line = caller.f_code.co_filename, caller.f_lineno
+        line = repr(callers())
         _scores[line] += 1
         _rows[line] += length(labels) or 0
         if _scores[line] <= SCORES_OF_A_LINE or _rows[line] <= ROWS_OF_A_LINE:

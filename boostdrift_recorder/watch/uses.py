@@ -24,7 +24,8 @@ from boostdrift_recorder.watch.wrapping import hidden_frame
 # More single columns are kept, since they often have no name to tell them apart.
 TRANSFORMER_TABLES, TRANSFORMER_COLUMNS = 3, 100
 
-_seen_transformers = Registry()
+# For each transformer that was seen, whether any step of it is the project's own.
+_runs_own_code = Registry()
 _transformer_tables: Counter[Any] = Counter()
 
 
@@ -37,16 +38,13 @@ def transform(method: Any, estimator: Any, name: str, /, *args: Any, **kwargs: A
     )
     if context.inside or is_trainer:
         return method(*args, **kwargs)
-    if not _seen_transformers.get(estimator):
+    if _runs_own_code.get(estimator) is None:
         with own_work("reading a transformer's rows"):
-            _seen_transformers.set(estimator, True)
+            steps = [getattr(step, "func", step) for step in structure.estimators_in(estimator)]
+            _runs_own_code.set(estimator, any(map(is_own, steps or [estimator])))
             _keep_transformer_rows(structure.class_name(estimator), table_argument(args, kwargs))
-    runs_own_code = False
-    with own_work("reading a transformer's steps"):
-        steps = [getattr(step, "func", step) for step in structure.estimators_in(estimator)]
-        runs_own_code = any(map(is_own, steps))
     # The project's own step may train a model, which must be seen.
-    with nullcontext() if runs_own_code else scope():
+    with nullcontext() if _runs_own_code.get(estimator) else scope():
         output = method(*args, **kwargs)
     if len(getattr(output, "shape", ())) == 2:
         with own_work("reading an encoder's columns"):

@@ -149,11 +149,12 @@ def _case_concerns(
     case: CaseEvidence, verdict: Verdict, judgement: Judgement | None, gate: Gate
 ) -> Iterator[Concern]:
     clear = judgement.decisive.reason if judgement and verdict == "inconclusive" else None
-    for concern in _doubts(case.id, case.doubts):
-        # Where the scores already block, it is no news that the predictions moved far.
-        is_blocked = clear or (verdict == "worse" and verdict in gate.fail_on)
-        if not (is_blocked and concern.reason == "not-reproduced"):
-            yield concern
+    doubts = list(_doubts(case.id, case.doubts))
+    # Where the scores or the changed rows already block, it is no news that predictions moved.
+    is_explained = clear or (verdict == "worse" and verdict in gate.fail_on)
+    if is_explained or any(doubt.reason == "prediction-inputs" for doubt in doubts):
+        doubts = [doubt for doubt in doubts if doubt.reason != "not-reproduced"]
+    yield from doubts
     if verdict in FAILURES:
         reason = "other-data" if case.other_data else FAILURES[verdict]
         concern = Concern(case.id, "fail", reason, case.other_data)

@@ -38,10 +38,12 @@ def is_held_out(model: RecordedModel, asked: AskedRows) -> Array:
     is_seen = np.isin(rows, trained)
     if (named := asked.inputs.row_hashes) is not None and model.inputs.row_hashes is not None:
         is_seen |= np.isin(named, model.inputs.row_hashes)
+    if not is_seen.any():
+        return ~is_seen
     # Where columns have few values, new rows repeat training rows as often as those do each other.
     counts = np.unique(trained, return_counts=True)[1]
     expected = counts[counts > 1].sum() / len(trained)
-    has_all = np.isin(numbered(trained), numbered(rows)).all()
+    has_all = len(rows) >= len(trained) and np.isin(numbered(trained), numbered(rows)).all()
     is_chance = is_seen.mean() <= expected + min(expected, REPEATS_BY_CHANCE)
     return np.ones(len(rows), bool) if is_chance and not has_all else ~is_seen
 

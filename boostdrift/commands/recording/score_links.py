@@ -128,8 +128,10 @@ def _with_classes(
     seen: dict[str, int] | None = {}
     direction = 1
     if predicted.ndim > 1:
+        if given is not None:
+            return None
         columns = output if output.ndim > 1 else np.column_stack([1 - output, output])
-        seen = seen if given is None and are_close(columns, predicted) else None
+        seen = seen if are_close(columns, predicted) else None
     elif given is not None or output.shape[1:] not in ((), (2,)):
         seen = _decoding(output.argmax(axis=1) if given is None else given, predicted)
     else:

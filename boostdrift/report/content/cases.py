@@ -77,7 +77,7 @@ def movement_blocks(cases: list[CaseFinding]) -> Iterator[Block]:
 def _score(case: CaseFinding) -> dict[str, Text]:
     # `case.old` and `case.new` may be from one split, which can point the other way by chance.
     measure = evidence.deciding_measure(case)
-    segment = f" for {measure.segment}" if measure and measure.segment else ""
+    segment = evidence.segment_of(case, measure)
     return {
         "model": case.id,
         "verdict": verdict_name(case.verdict),

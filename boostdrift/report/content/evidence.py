@@ -68,7 +68,7 @@ def score_change(case: CaseFinding) -> str:
     if case.change is None or case.metric is None:
         return ""
     measure, metric = deciding_measure(case), metric_name(case.metric)
-    where = f" for {measure.segment}" if measure and measure.segment else ""
+    where = segment_of(case, measure)
     basis = [_rows_used(case, measure)]
     if case.interval:
         low, high = case.interval
@@ -89,6 +89,12 @@ def score_change(case: CaseFinding) -> str:
     ):
         sentence += f" A pass must rule out a loss of {amount(2 * measure.margin)}."
     return sentence
+
+
+def segment_of(case: CaseFinding, measure: MeasureFinding | None) -> str:
+    """A model of a loop is a segment of its pool, and needs no second name."""
+    segment = measure and measure.segment
+    return f" for {segment}" if segment and not segment.endswith(f"={case.id}") else ""
 
 
 def _rows_used(case: CaseFinding, measure: MeasureFinding | None) -> str:

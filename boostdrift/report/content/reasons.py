@@ -56,8 +56,8 @@ ADVICE: dict[Reason, Advice] = {
     ),
     "noisy": Advice(
         "{change} may make {subject} worse: the scores do not rule it out.",
-        "decide whether you could bear the largest loss in that range, or raise "
-        "compare.max_replicates in {settings_file} for more splits",
+        "decide whether you could bear the largest loss in that range, or narrow it with more "
+        "test rows or a higher compare.max_replicates in {settings_file}",
     ),
     "untested": Advice(
         "{change} changes the score of {subject} on folds of its training rows, which can mislead.",
