@@ -210,6 +210,7 @@ def any_evidence(draw):
             name=name,
             doubts=draw(any_doubts),
             represented_by=draw(st.sampled_from([None, "a"])),
+            is_twin=draw(st.booleans()),
         )
         for name in "ab"[: draw(st.integers(1, 2))]
     ]

@@ -242,3 +242,57 @@ def test_the_unit_of_the_score_does_not_matter(seed, unit):
     scores = random_scores(seed)[0]
     old, new = np.array([(x.old, x.new) for x in scores.values]).T * unit
     assert judged(paired(old, new, baseline=10 * unit)).verdict == judged(scores).verdict
+
+
+def with_role(scores, role):
+    return replace(scores, metric=role, role=role)
+
+
+@pytest.mark.parametrize(
+    ("role", "change", "spread", "verdict", "reason"),
+    [
+        ("warns", 0, 0.3, "equivalent", None),
+        ("warns", 0.03, 0.3, "equivalent", None),
+        ("warns", 0.1, 0.3, "inconclusive", None),
+        ("warns", 0.05, 0.001, "worse", None),
+        ("warns", -0.05, 0.001, "equivalent", None),
+        ("advises", 0, 0.3, "equivalent", None),
+        ("advises", 0.03, 0.3, "inconclusive", None),
+        ("advises", 0.05, 0.001, "inconclusive", "objective"),
+    ],
+)
+def test_a_metric_that_need_not_pass_blocks_on_a_sign_of_harm(
+    role, change, spread, verdict, reason
+):
+    found = judged(steady(0, 0.001), with_role(steady(change, spread), role))
+    assert (found.verdict, found.decisive.reason) == (verdict, reason)
+
+
+def test_no_case_passes_on_metrics_that_need_not():
+    assert judged(with_role(steady(0, 0.001), "warns")).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("tested_on", "change", "spread", "verdict", "reason"),
+    [
+        ("test rows", -0.05, 0.001, "better", None),
+        ("folds", -0.05, 0.001, "inconclusive", "untested"),
+        ("folds", -0.02, 0.05, "inconclusive", "untested"),
+        ("folds", -0.005, 0.001, "equivalent", None),
+        ("folds", 0.05, 0.001, "worse", None),
+        ("seen folds", 0.05, 0.001, "inconclusive", "untested"),
+    ],
+)
+def test_folds_pass_neither_a_gain_nor_a_loss(tested_on, change, spread, verdict, reason):
+    found = judged(replace(steady(change, spread), tested_on=tested_on))
+    assert (found.verdict, found.decisive.reason) == (verdict, reason)
+
+
+@given(st.lists(st.sampled_from([-0.05, 0, 0.012, 0.05]), min_size=3, max_size=5), st.booleans())
+def test_a_pool_that_does_not_pass_keeps_one_of_its_models_from_passing(changes, is_noisy):
+    spread, (overall, *own) = 0.05 if is_noisy else 0.001, changes
+    models = [steady(change, spread, segment=f"fitted model={n}") for n, change in enumerate(own)]
+    whole = judged(steady(overall, spread), *models)
+    found = [whole.of_pooled_model(str(number)).verdict for number in range(len(own))]
+    assert (whole.verdict in PASSING) == all(verdict in PASSING for verdict in found)
+    assert (whole.verdict == "worse") == ("worse" in found)
