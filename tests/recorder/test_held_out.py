@@ -114,6 +114,11 @@ def out_of_fold():
     for kept, held in selection.KFold(3, shuffle=True, random_state=0).split(A):
         found[held] = Ridge().fit(A[kept], y[kept]).predict(A[held])
     metrics.mean_absolute_error(y, found)
+def logged_out_of_fold():
+    found = np.zeros(300)
+    for kept, held in selection.KFold(3, shuffle=True, random_state=0).split(A):
+        found[held] = xgb.XGBRegressor(n_estimators=9).fit(A[kept], y[kept]).predict(A[held])
+    metrics.mean_absolute_error(y, np.expm1(found))
 def few_values():
     rows = (A[:, :2] > 0) * 1.0
     metrics.mean_absolute_error(y[test], ridge(rows=rows).predict(rows[test]))
@@ -236,7 +241,7 @@ def test_a_refit_predicts_the_test_rows_on_the_scale_that_was_scored(project):
     assert tests.as_scored(0, [predicted]) == pytest.approx(np.expm1(predicted), rel=0.1, abs=0.02)
 
 
-@pytest.mark.parametrize("function", ["scorer", "fold_labels", "out_of_fold"])
+@pytest.mark.parametrize("function", ["scorer", "fold_labels", "out_of_fold", "logged_out_of_fold"])
 def test_the_folds_of_a_cross_validation_are_its_test_rows(project, function):
     labels = [model.test_sets()[0].truth.target for model in models_of(project, function)]
     target = np.load(project.top / "truth.npz")["binary" if function == "fold_labels" else "y"]

@@ -231,7 +231,9 @@ def _missed_by_refits(
     has_new_winner = bool(old and new and case.judges_old_winner and old.winner != new.winner)
     own = [None, f"{POOLED_MODEL}={case.id}"]
     is_same = any(scores.same_predictions for scores in found.scores if scores.segment in own)
-    if is_same and not (has_new_winner or _differs_by_chance(case)):
+    # A model that gives only labels can move a little and change none of them.
+    is_coarse = case.old.classes and not case.old.gives_probabilities
+    if is_same and not (has_new_winner or is_coarse or _differs_by_chance(case)):
         return "Its refits show none of the difference that the command's own fits show."
     return _far_move(case, found, by_refits=has_new_winner)
 

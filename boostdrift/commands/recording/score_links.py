@@ -1,11 +1,12 @@
 """Whether the predictions that a command scored came from one call of a model.
 
-On the way they may have been sliced, cut at a threshold, decoded or rescaled. None of those steps
-is looked for by name. Each keeps the order of the values or their classes, and that is tested.
+On the way they may have been sliced, cut at a threshold, decoded or rescaled. Each of those steps
+keeps the order of the values or their classes, and that is what is tested.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from math import lgamma, log
 from typing import Any
 
@@ -66,7 +67,8 @@ class Answer:
         """For those that were sorted, filtered or put among others, as out-of-fold ones are."""
         if self.output.dtype.kind != "f" or scored.predicted.dtype.kind != "f":
             return None
-        mine, theirs = _bits(self.output), _bits(scored.predicted)
+        theirs = _bits(scored.predicted)
+        mine = max(self._usual_forms, key=lambda form: np.isin(form, theirs).sum())
         rows, places = single_matches(numbered(mine), numbered(theirs))
         # Equal predictions can be told apart only if they all came, and kept their order.
         is_sure = _copies(mine, mine[rows]) == _copies(theirs, mine[rows])
@@ -76,6 +78,17 @@ class Answer:
             return None
         found = scored.take(places[is_sure])
         return self._labelled(rows[is_sure], found) if found.is_telling else None
+
+    @cached_property
+    def _usual_forms(self) -> list[Array]:
+        """Out of order, an unknown function cannot be told, so only a logarithm's is tried."""
+        forms = [self.output]
+        if not self.model.classes:
+            precisions = dict.fromkeys([self.output.dtype, np.dtype(float)])
+            with np.errstate(over="ignore"):
+                for undo, precision in product((np.expm1, np.exp), precisions):
+                    forms.append(undo(self.output.astype(precision)))
+        return list(map(_bits, forms))
 
     @cached_property
     def _kept(self) -> Array:
