@@ -3,6 +3,7 @@
 import pytest
 
 from tests.branches import branch, compare, params_with
+from tests.processes import new_marks
 
 pytestmark = pytest.mark.slow
 ESTIMATORS = """
@@ -35,7 +36,7 @@ def changed(tmp_path, model, blur, **more):
 
 
 def test_a_split_that_neither_side_can_fit_does_not_fail_a_harmless_change(tmp_path):
-    folder, mark = changed(tmp_path, "more:Unlucky", 0.001), tmp_path / "failed"
+    folder, mark = changed(tmp_path, "more:Unlucky", 0.001), new_marks() / "failed"
     found = compare(folder, "--only=main/*", FAILED=str(mark))
     assert mark.exists()
     assert (found.verdicts, found.cases["own"]["replicates"]) == ({"own": "equivalent"}, 5)

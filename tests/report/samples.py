@@ -280,7 +280,7 @@ def with_text(text):
         cases=[replace(case, new_warnings=[text], error=text)],
         commands=[
             CommandFinding(
-                text + "c", text, "changed", "pass", output=[OutputChange(text, text, text)]
+                text + "c", f"go {text}", "changed", "pass", output=[OutputChange(text, text, text)]
             )
         ],
         probes=[probe(text, text, "broken", error=text)],

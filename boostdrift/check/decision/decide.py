@@ -181,6 +181,9 @@ def _case_concerns(
         is_complete = all(x.is_finite for x in values)
         detail = None if is_complete else "On some splits, one side has no score."
         yield Concern(case.id, "review", "noisy", detail)
+    elif verdict == "inconclusive" and not case.doubts and (case.is_copy or case.is_twin):
+        detail = f"It is judged by the scores of {case.represented_by}."
+        yield Concern(case.id, "review", "noisy", detail if case.represented_by else None)
     elif verdict == "inconclusive" and not case.doubts:
         yield Concern(case.id, "review", "over-limit" if case.represented_by else "not-compared")
 
@@ -201,7 +204,7 @@ def _command_concerns(command: CommandEvidence, verdicts: dict[str, Verdict]) ->
     elif verdict == "changed" and all(
         verdicts.get(x, "identical") in UNCHANGED for x in command.models
     ):
-        # A model that moved would explain other output. Nothing else does.
+        # Where a model moved, the replay's doubts say what that does not explain.
         yield Concern(command.id, "review", "output")
 
 
