@@ -60,7 +60,7 @@ def _with_pins(lock: Lock, named: list[Pin], known: Mapping[str, Pin]) -> Lock:
         preferred = {x.name: x.version for x in (*known.values(), *others) if not x.url}
         extras = {pin.name: pin.extras for pin in (*others, *named)}
         pins = []
-        for found in _resolved(lock, named, others, preferred):
+        for found in _resolved(lock, named, others, preferred, known):
             pin = replace(found, extras=extras.get(found.name, ()))
             kept = (before.get(pin.name), known.get(pin.name))
             pins.append(next((x for x in kept if x and _is_same(pin, x)), pin))
@@ -82,9 +82,14 @@ def _is_same(pin: Pin, other: Pin | None) -> bool:
 
 
 def _resolved(
-    lock: Lock, named: list[Pin], others: list[Pin], preferred: Mapping[str, str]
+    lock: Lock,
+    named: list[Pin],
+    others: list[Pin],
+    preferred: Mapping[str, str],
+    known: Mapping[str, Pin],
 ) -> list[Pin]:
     every = [*named, *others]
+    targets = {name: pin.version for name, pin in known.items() if pin.version and not pin.url}
     names, given = {pin.name for pin in named}, {pin.name: pin for pin in every}
     request = Request(
         lock.interpreter,
@@ -99,14 +104,14 @@ def _resolved(
         files=[url for pin in every for url in pin.files],
     )
     key = ["move", lock.key, request.requirements, request.excluded, request.preferred]
-    key += [request.overrides]
+    key += [request.overrides, targets]
     if (versions := recall(key)) is not None:
         return [
             Pin(name, version, index=request.index_of.get(name, "")) if version else given[name]
             for name, version in versions.items()
         ]
     try:
-        pins = _resolve_sparingly(request, every)
+        pins = _resolve_sparingly(request, named, others, targets)
     except UvError as error:
         subject = " ".join(mask_sources(pin.requirement) for pin in named)
         raise explain(error, subject, lock.python) from None
@@ -117,14 +122,48 @@ def _resolved(
     return pins
 
 
-def _resolve_sparingly(request: Request, pins: list[Pin]) -> list[Pin]:
+def _resolve_sparingly(
+    request: Request, named: list[Pin], others: list[Pin], targets: Mapping[str, str]
+) -> list[Pin]:
+    """A package that must rise gets its release in `targets`, or else the lowest that fits."""
+    every = [*named, *others]
     # Most often nothing else has to move, which is also the quickest to find out.
     with suppress(UvError):
-        return resolve(replace(request, requirements=[pin.requirement for pin in pins]))
-    return resolve(replace(request, wheels_only=_with_wheels(request, pins)))
+        return resolve(replace(request, requirements=[pin.requirement for pin in every]))
+    request = replace(request, wheels_only=with_wheels(request, every))
+    newest = resolve(request)
+    found = {pin.name: pin.version for pin in newest}
+    risen = [pin for pin in others if _is_below(pin, found.get(pin.name))]
+    if not risen:
+        return newest
+    # Only direct requirements get their lowest release, so a package that is new gets its newest.
+    floors = [f"{_without_version(pin)}>={Version(pin.version).public}" for pin in risen]
+    stayed = [pin for pin in others if found.get(pin.name) == pin.version]
+    lowering = replace(
+        request,
+        requirements=[*(pin.requirement for pin in (*named, *stayed)), *floors],
+        preferred={**request.preferred, **targets},
+    )
+    try:
+        entries = compile_packages(lowering, "--resolution=lowest-direct")
+        lowest = {entry["name"]: entry.get("version") for entry in entries}
+        exact = [f"{pin.name}=={lowest[pin.name]}" for pin in risen]
+        return resolve(replace(request, constraints=exact))
+    except UvError:
+        # An old release may have to be built just to be read, and that can fail.
+        return newest
 
 
-def _with_wheels(request: Request, pins: list[Pin]) -> set[str]:
+def _is_below(pin: Pin, version: str | None) -> bool:
+    is_from_index = not (pin.url or pin.content)
+    return bool(is_from_index and version and Version(pin.version) < Version(version))
+
+
+def _without_version(pin: Pin) -> str:
+    return pin.requirement.partition("==")[0]
+
+
+def with_wheels(request: Request, pins: list[Pin]) -> set[str]:
     """A package that has wheels must not move back to a release that would have to be compiled."""
     lines = [pin.requirement for pin in pins if not pin.url and pin.name not in NUMERIC]
     try:
@@ -138,7 +177,7 @@ def _with_wheels(request: Request, pins: list[Pin]) -> set[str]:
 def _movable(pin: Pin) -> str:
     if pin.url or pin.content:
         return pin.requirement
-    free = pin.requirement.partition("==")[0]
+    free = _without_version(pin)
     if pin.name in NUMERIC:
         return f"{free}>={min(NUMERIC[pin.name], Version(pin.version).public, key=Version)}"
     return free

@@ -11,6 +11,7 @@ from packaging.version import InvalidVersion, Version
 from boostdrift.sides.environments.indexes import without_login
 from boostdrift.sides.environments.local_files import local_path
 from boostdrift.sides.environments.pins import Lock
+from boostdrift.sides.environments.pythons import is_among
 from boostdrift.support.errors import UserError
 from boostdrift.support.masking import mask_sources
 
@@ -23,36 +24,49 @@ def releases_between(lock: Lock, package: str, first: str, last: str) -> list[st
         low, high = sorted(map(Version, (first, last)))
     except InvalidVersion as error:
         raise UserError(f"{error}. Write versions like 3.0.5.") from None
-    name, indexes = canonicalize_name(package), lock.indexes
-    own = next((pin.index for pin in lock.pins if pin.name == name), "")
-    versions: set[Version] = set()
-    for index in [own] if own else indexes.urls:
-        versions |= _versions(f"{index.rstrip('/')}/{name}/", name)
-        if versions and not indexes.best_of_all:
-            break
-    for link in () if own else indexes.links:
-        versions |= _versions(link, name)
-    if not versions:
-        raise UserError(f"{package} is not on the package index. Check the name.")
-    found = [str(x) for x in sorted(versions) if low <= x <= high and not x.is_prerelease]
+    found = [str(version) for version in _releases(lock, package) if low <= version <= high]
     if len(found) < 2:
         raise UserError(f"{package} has fewer than two releases from {low} to {high}.")
     return found
 
 
+def releases_after(lock: Lock, package: str) -> list[str]:
+    """Those that are newer than the lock's and that support its Python, oldest first."""
+    present = Version(lock.versions[package])
+    return [str(version) for version in _releases(lock, package, lock.python) if version > present]
+
+
+def _releases(lock: Lock, package: str, python: str | None = None) -> list[Version]:
+    name, indexes = canonicalize_name(package), lock.indexes
+    own = next((pin.index for pin in lock.pins if pin.name == name), "")
+    versions: set[Version] = set()
+    for index in [own] if own else indexes.urls:
+        versions |= _versions(f"{index.rstrip('/')}/{name}/", name, python)
+        if versions and not indexes.best_of_all:
+            break
+    for link in () if own else indexes.links:
+        versions |= _versions(link, name, python)
+    if not versions:
+        raise UserError(f"{package} is not on the package index. Check the name.")
+    return sorted(version for version in versions if not version.is_prerelease)
+
+
 class _Links(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, python: str | None) -> None:
         super().__init__()
+        self._python = python
         self.files: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         link = dict(attrs)
-        if tag == "a" and "data-yanked" not in link:
+        pythons = link.get("data-requires-python")
+        is_for_others = self._python and pythons and not is_among(self._python, pythons)
+        if tag == "a" and "data-yanked" not in link and not is_for_others:
             self.files.append(unquote(urlsplit(link.get("href") or "").path.rpartition("/")[2]))
 
 
-def _versions(place: str, name: str) -> set[Version]:
-    links = _Links()
+def _versions(place: str, name: str, python: str | None) -> set[Version]:
+    links = _Links(python)
     if (path := local_path(place, Path())) is None:
         links.feed(_page(place, name))
     elif path.is_file():

@@ -24,6 +24,20 @@ def test_only_what_must_move_with_a_pin_moves(lock):
     assert moved.key != lock.key == move_pins(lock, ["trees==1.0"]).key
 
 
+def test_a_companion_rises_as_little_as_it_can(top, write):
+    folder = top.parent / "own"
+    for version in ("1.0", "1.1", "1.2", "2.0"):
+        write_wheel(folder / "helper", "helper", version)
+        write_wheel(folder / "forecast", "forecast", version, [f"helper>={version}"])
+    with serve_index(folder) as own:
+        write({"requirements.txt": f"-i {own.url}\nforecast==1.0\nhelper==1.0"})
+        lock = read_lock(top, top)
+        assert move_pins(lock, ["forecast==1.1"]).moved == {"helper": ["1.0", "1.1"]}
+        # A package that is taken from the other side brings the companion that it has there.
+        new = move_pins(lock, ["forecast==1.1", "helper==1.2"])
+        assert with_package_of(lock, new, "forecast").versions == new.versions
+
+
 def test_twins_replace_each_other(lock):
     moved = move_pins(lock, ["xgboost-cpu==3.0"])
     assert moved.versions.keys() ^ lock.versions.keys() == {"xgboost", "xgboost-cpu"}
