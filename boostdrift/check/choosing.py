@@ -1,6 +1,6 @@
-"""The sides that `compare`, `try` and `history` stand for."""
+"""The sides that `compare`, `try`, `history` and `upgrade` stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -71,6 +71,13 @@ def before_and_after_pins(pins: Sequence[str], request: Request, scratch: Path) 
             "the earlier release with --from, or use `boostdrift compare` to judge a branch."
         )
     return Sides(old, new)
+
+
+def with_lock_in(side: Side, copy: Path, changed: Mapping[str, Path], request: Request) -> Side:
+    """The workspace after some of its files are replaced. `copy` has all that its lock needs."""
+    settings = side.settings
+    lock = _lock(replace(side.tree, root=copy), settings, request, settings.compare.lock)
+    return replace(side, tree=replace(side.tree, files={**side.tree.files, **changed}), lock=lock)
 
 
 def upgraded(side: Side, pins: Sequence[str], held: Sequence[str]) -> Side:

@@ -3,18 +3,22 @@
 from dataclasses import replace
 
 from boostdrift.check.check import collect_and_decide
-from boostdrift.check.choosing import upgraded
 from boostdrift.check.decision.decide import Ruling, verdict_of
-from boostdrift.check.evidence.collecting import Observed, first_looks, probes_of_check
+from boostdrift.check.evidence.collecting import (
+    Observed,
+    first_looks,
+    probes_of_check,
+    refuse_idle_globs,
+)
 from boostdrift.check.explanation.probes import probe_finding
+from boostdrift.check.explanation.trials import with_release
 from boostdrift.check.findings import Verdict
 from boostdrift.check.history_findings import History, Release
+from boostdrift.check.search import first_past
 from boostdrift.check.session import Session
 from boostdrift.commands.recorded_case import RecordedCase
-from boostdrift.running.machine import require_disk_space
 from boostdrift.sides.environments.locks import library_name
 from boostdrift.sides.environments.releases import releases_between
-from boostdrift.sides.environments.uv import IndexUnavailable
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.side import Side
 from boostdrift.support.errors import UserError
@@ -64,16 +68,8 @@ class ReleaseHistory:
 
     def _installs(self, version: str) -> bool:
         if version not in self._sides:
-            try:
-                pin = f"{self._package}=={version}"
-                side = upgraded(self._base, [pin], self._session.request.from_pins)
-                side.environment.interpreter()
-                self._sides[version] = side
-            except IndexUnavailable:
-                raise
-            except UserError as error:
-                require_disk_space()
-                self._sides[version] = str(error)
+            held = self._session.request.from_pins
+            self._sides[version] = with_release(self._base, self._package, version, held)
         return isinstance(self._sides[version], Side)
 
     def _between(self, old: str, new: str) -> Sides:
@@ -86,6 +82,7 @@ class ReleaseHistory:
             observed, _, ruling = collect_and_decide(
                 self._between(self._first, version), self._session
             )
+            refuse_idle_globs(observed, self._session.request)
             self._judged[version] = Release(
                 version,
                 decision=ruling.decision,
@@ -136,19 +133,14 @@ class ReleaseHistory:
             return
         blocks = self._judge(versions[-1]).decision != "pass"
 
-        def is_past(version: str) -> bool:
+        def is_past(version: str) -> bool | None:
+            if not self._installs(version):
+                return None
             release = self._judge(version)
             return release.decision != "pass" if blocks else release.moved
 
-        # The step lies within `versions`, and each round halves them.
-        while len(versions) > 1 and is_past(versions[-1]):
-            middle = (len(versions) - 1) // 2
-            if not self._installs(versions[middle]):
-                versions = versions[:middle] + versions[middle + 1 :]
-            elif is_past(versions[middle]):
-                versions = versions[: middle + 1]
-            else:
-                versions = versions[middle + 1 :]
+        if is_past(versions[-1]):
+            first_past(versions, is_past)
 
     def _constraint(self, later: list[str], passing: list[str]) -> str | None:
         """It allows only the first release and those that were seen to pass."""

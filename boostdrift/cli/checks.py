@@ -1,12 +1,14 @@
-"""`compare`, `try` and `history`, from arguments to output and exit status."""
+"""`compare`, `try`, `history` and `upgrade`, from arguments to output and exit status."""
 
 import signal
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from boostdrift.check.findings import Comparison
 from boostdrift.report.outputs import Outputs
 from boostdrift.running.worker.failures import MACHINE_TROUBLE
 from boostdrift.sides.request import Request
@@ -15,26 +17,44 @@ from boostdrift.support.errors import UserError
 from boostdrift.support.progress import progress_bar, say
 from boostdrift.support.scratch import scratch_folder
 
+if TYPE_CHECKING:
+    from boostdrift.sides.pair import Sides
+
 # Below this, OpenBLAS cannot load, and tries again for ever.
 LEAST_ADDRESS_SPACE = 2 * 2**30
 
 
 def compare(revision: str | None, request: Request, outputs: Outputs) -> None:
-    with _checking(outputs) as scratch:
-        from boostdrift.check.check import run_check
+    def choose(scratch: Path) -> "Sides":
         from boostdrift.check.choosing import revision_and_workspace
 
-        found = run_check(revision_and_workspace(revision, request, scratch), request)
-    _conclude(found.passed, lambda: outputs.deliver(found))
+        return revision_and_workspace(revision, request, scratch)
+
+    _check(choose, request, outputs)
 
 
 def try_pins(pins: list[str], request: Request, outputs: Outputs) -> None:
-    with _checking(outputs) as scratch:
-        from boostdrift.check.check import run_check
+    def choose(scratch: Path) -> "Sides":
         from boostdrift.check.choosing import before_and_after_pins
 
-        found = run_check(before_and_after_pins(pins, request, scratch), request)
-    _conclude(found.passed, lambda: outputs.deliver(found))
+        return before_and_after_pins(pins, request, scratch)
+
+    _check(choose, request, outputs)
+
+
+def upgrade(packages: list[str], dry_run: bool, request: Request, outputs: Outputs) -> None:
+    with _checking(outputs) as scratch:
+        from boostdrift.check.choosing import workspace_with_pins
+        from boostdrift.check.session import open_session
+        from boostdrift.check.upgrading import NoPassingLock, Upgrading
+
+        present = workspace_with_pins(request, scratch)
+        try:
+            with open_session(present, request) as session:
+                found = Upgrading(present, packages, session).run(dry_run)
+        except NoPassingLock as error:
+            raise UserError(outputs.refusal(error.check)) from None
+    _conclude(True, lambda: outputs.deliver(found))
 
 
 def history(
@@ -49,6 +69,32 @@ def history(
         with open_session(base, request) as session:
             found = ReleaseHistory(package, base, session).run(*ends, bisect)
     _conclude(True, lambda: outputs.deliver(found))
+
+
+def _check(choose: Callable[[Path], "Sides"], request: Request, outputs: Outputs) -> None:
+    """Once the decision is known, stopping the check loses only the causes."""
+    known: list[Comparison] = []
+
+    def announce(found: Comparison) -> None:
+        outputs.announce(found)
+        known.append(found)
+        if len(known) == 1:
+            say(f"The decision is: {found.decision}. Looking for causes, which Ctrl-C skips.")
+
+    try:
+        with _checking(outputs) as scratch:
+            from boostdrift.check.check import run_check
+
+            known.append(run_check(choose(scratch), request, announce))
+    except KeyboardInterrupt:
+        if not known:
+            raise
+    except Exception:
+        # Status 2 promises that there is no report.
+        with suppress(UserError):
+            outputs.clear()
+        raise
+    _conclude(known[-1].passed, lambda: outputs.deliver(known[-1]))
 
 
 def _conclude(passed: bool, deliver: Callable[[], None]) -> None:

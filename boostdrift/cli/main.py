@@ -79,7 +79,7 @@ def main(
 
 
 def _settings(ctx: typer.Context) -> tuple[Any, Any]:
-    """The request and the outputs, from the options that the three checks share."""
+    """The request and the outputs, from the options that the checks share."""
     from boostdrift.report.outputs import Outputs
     from boostdrift.sides.request import Request
 
@@ -140,6 +140,31 @@ def try_pins(
         from boostdrift.cli import checks
 
         checks.try_pins(pins, *_settings(ctx))
+
+
+@app.command(cls=WithCommand, epilog=ABOUT_COMMAND)
+def upgrade(
+    ctx: typer.Context,
+    packages: Annotated[
+        list[str] | None, typer.Argument(metavar="[PACKAGE]...", help="Default: every package.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Search and report, but leave the lock as it is.")
+    ] = False,
+    python: Python = None,
+    lock: LockFile = None,
+    only: Only = None,
+    network: Network = False,
+    json: Json = None,
+    md: Markdown = None,
+    html: Html = None,
+    verbose: Verbose = False,
+) -> None:
+    """Write the newest lock that passes, and say what was held back and why."""
+    with exit_on_error():
+        from boostdrift.cli import checks
+
+        checks.upgrade(packages or [], dry_run, *_settings(ctx))
 
 
 @app.command(cls=WithCommand, epilog=ABOUT_COMMAND)

@@ -6,11 +6,12 @@ from typing import Any
 
 from boostdrift.check.findings import Comparison
 from boostdrift.check.history_findings import History
+from boostdrift.check.upgrade_findings import Upgraded
 
 SCHEMA = 1
 
 
-def document(found: Comparison | History) -> dict[str, Any]:
+def document(found: Comparison | History | Upgraded) -> dict[str, Any]:
     content = {"schema": SCHEMA, **_plain(found)}
     if isinstance(found, History):
         for entry, release in zip(content["releases"], found.releases, strict=True):

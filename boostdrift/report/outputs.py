@@ -4,15 +4,18 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from io import StringIO
 from pathlib import Path
 
 from boostdrift.check.findings import Comparison
 from boostdrift.check.history_findings import History
+from boostdrift.check.upgrade_findings import Upgraded
 from boostdrift.report import documents
-from boostdrift.report.blocks import Report
-from boostdrift.report.content.comparison import comparison_report
+from boostdrift.report.blocks import Headline, Report
+from boostdrift.report.content.comparison import comparison_report, obstacles
 from boostdrift.report.content.history import history_report
+from boostdrift.report.content.upgrade import upgrade_report
 from boostdrift.report.markdown import to_markdown
 from boostdrift.report.privacy import masked, without_rows
 from boostdrift.report.terminal import show
@@ -20,6 +23,7 @@ from boostdrift.support.errors import UserError
 from boostdrift.support.files import json_text
 
 STDOUT, STDERR = 1, 2
+Findings = Comparison | History | Upgraded
 
 
 @dataclass(frozen=True)
@@ -39,36 +43,70 @@ class Outputs:
         if repeated := [path for path in files if files.count(path) > 1]:
             raise UserError(f"{repeated[0]} is named for two reports. Give each its own file.")
 
-    def deliver(self, found: Comparison | History) -> None:
+    def announce(self, found: Comparison) -> None:
+        """Gives the decision before its causes are known. A stream can take only one report."""
         found = masked(found)
-        report = _report(found)
-        texts = []
-        if self.json:
-            texts.append((self.json, json_text(documents.document(found))))
-        if self.markdown:
-            texts.append((self.markdown, to_markdown(_report(without_rows(found)))))
-        if self.html:
-            from boostdrift.report.html.checks import check_page
+        for path, text in self._texts(found):
+            if _is_plain_file(path):
+                _write(path, text)
 
-            texts.append((self.html, check_page(found, report)))
+    def deliver(self, found: Findings) -> None:
+        found = masked(found)
+        texts = self._texts(found)
         # A program that reads a report from standard output must find nothing else there.
         taken = any(_descriptor(path) == STDOUT for path in self._paths)
         try:
             for path, text in texts:
                 _write(path, text)
-            show(report, self.verbose, sys.stderr if taken else sys.stdout)
+            show(_report(found), self.verbose, sys.stderr if taken else sys.stdout)
         except BaseException:
             with suppress(UserError):
                 self.clear()
             raise
+
+    def refusal(self, found: Comparison) -> str:
+        """Why `upgrade` has nothing to start from."""
+        claim = "the present lock does not pass against itself, so no upgrade can be judged."
+        report = Report(Headline(None, claim), list(obstacles(masked(found))), [])
+        show(report, self.verbose, text := StringIO())
+        return text.getvalue().rstrip()
+
+    def _texts(self, found: Findings) -> list[tuple[Path, str]]:
+        texts = []
+        if self.json:
+            texts.append((self.json, json_text(documents.document(found))))
+        if self.markdown:
+            texts.append((self.markdown, to_markdown(_report(_for_the_public(found)))))
+        if self.html:
+            from boostdrift.report.html.checks import check_page
+
+            charted = found.check if isinstance(found, Upgraded) else found
+            texts.append((self.html, check_page(charted, _report(found))))
+        return texts
 
     @property
     def _paths(self) -> list[Path]:
         return [path for path in (self.json, self.markdown, self.html) if path]
 
 
-def _report(found: Comparison | History) -> Report:
+def _report(found: Findings) -> Report:
+    if isinstance(found, Upgraded):
+        return upgrade_report(found)
     return history_report(found) if isinstance(found, History) else comparison_report(found)
+
+
+def _for_the_public(found: Findings) -> Findings:
+    if not isinstance(found, Upgraded):
+        return without_rows(found)
+    check = without_rows(found.check)
+    assert isinstance(check, Comparison)
+    # A command without a name is its own id, and its arguments may be secret.
+    public = {old.id: new.id for old, new in zip(found.check.commands, check.commands, strict=True)}
+    held = []
+    for package in found.held:
+        faults = [replace(fault, id=public.get(fault.id, fault.id)) for fault in package.faults]
+        held.append(replace(package, faults=faults))
+    return replace(found, check=check, held=held)
 
 
 def _descriptor(path: Path) -> int | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from boostdrift.check.decision.gate import Gate
 from boostdrift.check.evidence.values import Evidence
 from boostdrift.check.findings import Concern, Reason
+from boostdrift.check.ids import lasting_id
 from boostdrift.settings.options import Acceptance
 
 # With these nothing was compared, so any harm may lie behind them.
@@ -18,7 +19,8 @@ def entry_for(concern: Concern, gate: Gate) -> Acceptance | None:
     """A pattern stands for results that were seen. A gap in them must be named by its own id."""
     entries = gate.entries_for(concern.id)
     if concern.reason in UNCOMPARED:
-        entries = [x for x in entries if x.id in (concern.id, glob.escape(concern.id))]
+        own_ids = (concern.id, glob.escape(concern.id), lasting_id(concern.id))
+        entries = [entry for entry in entries if entry.id in own_ids]
     return next(iter(entries), None)
 
 

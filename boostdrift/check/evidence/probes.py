@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from boostdrift.check.evidence.closeness import compare_fits
+from boostdrift.check.evidence.commands import CommandObservation
 from boostdrift.check.evidence.values import ProbeEvidence, Runs
 from boostdrift.running.calls import Call
 from boostdrift.running.code import can_fit_on
@@ -46,6 +47,14 @@ def probes_at_stake(sides: Sides) -> list[Probe]:
         for probe in probes_of(library)
         if len({fit_calls.fingerprint(side, probe.recipe) for side in sides.both}) > 1
     ]
+
+
+def probes_for_commands(commands: list[CommandObservation], sides: Sides) -> list[Probe]:
+    """Those of the libraries that the commands' models come from, if those libraries moved."""
+    runs = [run for seen in commands for run in seen.runs or ()]
+    used = {model.library for run in runs for model in run.recording.models}
+    moved = used.intersection(map(library_name, sides.library_changes))
+    return [probe for probe in probes_at_stake(sides) if probe.library in moved] if moved else []
 
 
 def probe_call(side: Side, job: FitJob, table: Path) -> Call:

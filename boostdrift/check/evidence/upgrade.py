@@ -43,12 +43,17 @@ class Upgrade:
         """The entries that name this change, but were written for an earlier one."""
         return list(filter(self._is_used_up, self._named()))
 
+    @property
+    def has_edits(self) -> bool:
+        """Whether the team's own code or settings change too."""
+        return bool(self._edited) or _declared(self._sides.old) != _declared(self._sides.new)
+
     def is_all(self, pins: Collection[str]) -> bool:
         """Whether the change holds nothing but these pins and what has to move with them."""
-        old, new = self._sides.both
+        new = self._sides.new
         if self._whole_change in pins:
             return True
-        if self._edited or _declared(old) != _declared(new):
+        if self.has_edits:
             return False
         lock = self._lock_with(pins)
         return bool(lock and lock.python == new.lock.python and lock.versions == new.lock.versions)
@@ -70,7 +75,9 @@ class Upgrade:
     def to_accept(self, responsible: Iterable[str]) -> str:
         """An `upgrade` that lets this very change through, and names the pins to blame."""
         blamed = [x for x in dict.fromkeys(map(library_name, responsible)) if x in self._moved]
-        pins = [f"{x}=={self._moved[x]}" for x in (blamed or list(self._moved))[:MOST_PINS]]
+        # Of many packages, a few that were picked by their names would read as the cause.
+        named = blamed or (list(self._moved) if len(self._moved) <= MOST_PINS else [])
+        pins = [f"{name}=={self._moved[name]}" for name in named[:MOST_PINS]]
         with suppress(IndexUnavailable):
             if pins and self.is_all(pins):
                 return " ".join(pins)

@@ -10,7 +10,6 @@ from boostdrift.check.decision.decide import Ruling
 from boostdrift.check.evidence.closeness import compare_fits
 from boostdrift.check.evidence.declared import score_on_declared_split
 from boostdrift.check.evidence.observations import Observation
-from boostdrift.check.evidence.values import Runs
 from boostdrift.check.explanation import differences
 from boostdrift.check.explanation.blame import Blame
 from boostdrift.check.explanation.causes import Names, differing_settings, find_cause
@@ -20,73 +19,69 @@ from boostdrift.commands.recorded_case import RecordedCase
 from boostdrift.running.fits import Fit
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.paired_case import Outcome, PairedCase
-from boostdrift.sides.side import Side
 from boostdrift.study.declared_case import DeclaredCase
+
+
+def case_finding(seen: Observation, ruling: Ruling) -> CaseFinding:
+    """All that needs no further fit."""
+    name, case = seen.evidence.id, seen.case
+    found = CaseFinding(
+        name,
+        ruling.verdicts[name],
+        ruling.decision_on(name),
+        command=seen.evidence.command,
+        skipped=bool(seen.evidence.same_inputs),
+        error=seen.new_error or seen.old_error,
+        old_error=seen.old_error,
+        only_old_fails=bool(seen.old_error and not seen.new_error),
+    )
+    if found.verdict == "identical":
+        found = replace(found, change=0.0)
+    if isinstance(case, RecordedCase):
+        found = replace(
+            found, location=case.new.location, model=case.new.class_name, inputs=case.inputs
+        )
+    elif case:
+        metric, (old, new) = case.metrics[0], seen.first_scores
+        found = replace(
+            found,
+            metric=metric.name,
+            higher_is_better=metric.higher_is_better,
+            old=old,
+            new=new,
+            change=_relative_change(old, new),
+        )
+    if judgement := ruling.judgements.get(name):
+        measure = judgement.deciding
+        found = replace(
+            found,
+            metric=measure.metric,
+            higher_is_better=measure.higher_is_better,
+            change=measure.change,
+            interval=measure.interval,
+            replicates=judgement.splits,
+            measures=judgement.measures,
+            split_spread=judgement.spread,
+        )
+        if isinstance(case, RecordedCase):
+            found = replace(found, old=measure.old, new=measure.new)
+    if case and isinstance(case.first[0], Fit) and isinstance(case.first[1], Fit):
+        found = _described(found, seen, case, case.first[0], case.first[1])
+    return found
 
 
 @dataclass(frozen=True)
 class CaseExplainer:
     sides: Sides
-    ruling: Ruling
     blame: Blame
     session: Session
     # Sets of settings that restored probes.
     hints: Collection[Names]
 
-    def finding(self, seen: Observation) -> CaseFinding:
-        found, case = self._judged(seen), seen.case
-        if case is None:
+    def with_cause(self, found: CaseFinding, seen: Observation) -> CaseFinding:
+        if seen.case is None or found.verdict in (*UNCHANGED, "not-comparable"):
             return found
-        old, new = case.first
-        if isinstance(old, Fit) and isinstance(new, Fit):
-            found = _described(found, seen, case, old, new)
-        if found.verdict in (*UNCHANGED, "not-comparable"):
-            return found
-        return self._explained(found, seen, case)
-
-    def _judged(self, seen: Observation) -> CaseFinding:
-        name, case = seen.evidence.id, seen.case
-        found = CaseFinding(
-            name,
-            self.ruling.verdicts[name],
-            self.ruling.decision_on(name),
-            command=seen.evidence.command,
-            skipped=bool(seen.evidence.same_inputs),
-            error=seen.new_error or seen.old_error,
-            old_error=seen.old_error,
-            only_old_fails=bool(seen.old_error and not seen.new_error),
-        )
-        if found.verdict == "identical":
-            found = replace(found, change=0.0)
-        if isinstance(case, RecordedCase):
-            found = replace(
-                found, location=case.new.location, model=case.new.class_name, inputs=case.inputs
-            )
-        elif case:
-            metric, (old, new) = case.metrics[0], seen.first_scores
-            found = replace(
-                found,
-                metric=metric.name,
-                higher_is_better=metric.higher_is_better,
-                old=old,
-                new=new,
-                change=_relative_change(old, new),
-            )
-        if judgement := self.ruling.judgements.get(name):
-            measure = judgement.deciding
-            found = replace(
-                found,
-                metric=measure.metric,
-                higher_is_better=measure.higher_is_better,
-                change=measure.change,
-                interval=measure.interval,
-                replicates=judgement.splits,
-                measures=judgement.measures,
-                split_spread=judgement.spread,
-            )
-            if isinstance(case, RecordedCase):
-                found = replace(found, old=measure.old, new=measure.new)
-        return found
+        return self._explained(found, seen, seen.case)
 
     def _explained(self, found: CaseFinding, seen: Observation, case: PairedCase) -> CaseFinding:
         old, new = case.first
@@ -100,23 +95,14 @@ class CaseExplainer:
                 and (is_wanted or not is_costly)
                 and not compare_fits(old, case.first_fit_on(self.sides.old)).agree
             ):
-                # A loss that is shown has a cause all the same, though no rerun can single it out.
-                changes = self.blame.responsible(case.moved_packages, case.other_changes, None)
-                is_shown = found.verdict in ("better", "worse")
-                return replace(found, repeatable=False, responsible=changes if is_shown else [])
+                return replace(found, repeatable=False)
             refits = may_refit and seen.is_due and bool(seen.evidence.scores)
             found = replace(found, cause=self._cause(case, old, new, refits))
             if is_wanted and isinstance(case, DeclaredCase) and found.verdict != "worse":
                 found = self._with_another_seed(found, case, old)
-
-        def trial(side: Side) -> tuple[Runs, Runs]:
-            fit = case.first_fit_on(side)
-            return compare_fits(old, fit), compare_fits(fit, new)
-
-        changes = self.blame.responsible(
-            case.moved_packages, case.other_changes, trial if may_refit else None
-        )
-        return replace(found, responsible=changes)
+        if found.decision != "pass":
+            return found  # Whole checks will look for what is behind its concerns.
+        return replace(found, responsible=self.blame.for_move(case, may_refit))
 
     def _cause(self, case: PairedCase, old: Fit, new: Fit, refits: bool) -> Cause:
         def refit(sets: list[dict[str, Any]]) -> list[Outcome]:

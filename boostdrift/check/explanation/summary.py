@@ -1,21 +1,23 @@
 """Gathering the ruling and its explanations into the findings that a report reads."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from boostdrift.check.decision.decide import Ruling
+from boostdrift.check.decision.decide import Ruling, verdict_of
 from boostdrift.check.decision.gate import Gate, loosenings
-from boostdrift.check.evidence.collecting import Observed
+from boostdrift.check.evidence.collecting import Observed, probes_of_check
 from boostdrift.check.evidence.observations import SavedObservation
 from boostdrift.check.evidence.outputs import newly_ignored
+from boostdrift.check.evidence.probes import ProbeRun
 from boostdrift.check.evidence.upgrade import Upgrade
 from boostdrift.check.evidence.values import SavedEvidence
 from boostdrift.check.explanation.blame import Blame
-from boostdrift.check.explanation.cases import CaseExplainer
+from boostdrift.check.explanation.cases import CaseExplainer, case_finding
 from boostdrift.check.explanation.commands import command_finding
 from boostdrift.check.explanation.data_drift import data_notes
 from boostdrift.check.explanation.probes import probe_cause, probe_finding
-from boostdrift.check.findings import Comparison, SavedFinding, SavedOrigin
+from boostdrift.check.findings import Cause, Comparison, ProbeFinding, SavedFinding, SavedOrigin
 from boostdrift.check.session import Session
 from boostdrift.commands.cached_files import notes_on_files
 from boostdrift.sides.pair import Sides
@@ -27,21 +29,9 @@ from boostdrift.support.threads import map_at_once
 def summarise(
     sides: Sides, observed: Observed, gate: Gate, ruling: Ruling, session: Session
 ) -> Comparison:
-    request, runner, blame = session.request, session.runner, Blame(sides)
-    fitted = [seen.case for seen in observed.cases if seen.case]
-    models = [case.summary for case in fitted]
-    causes = map_at_once(lambda run: probe_cause(run, sides.new, runner), observed.probes)
-    hints = sorted({tuple(cause.restored_by) for cause in causes if cause and cause.restored_by})
-    cases = map_at_once(CaseExplainer(sides, ruling, blame, session, hints).finding, observed.cases)
-    commands = [command_finding(x, cases, sides, ruling, blame, session) for x in observed.commands]
-    removed = [x.id for x in ruling.concerns if x.reason == "removed"]
-    named = [x for case in cases if case.decision != "pass" for x in case.responsible]
-    named += [x for command in commands for x in command.responsible]
-    # No trial singles out the cause of a saved model's trouble, so only a sole change is named.
-    changes = blame.responsible(
-        list(sides.library_changes), ["the code"] * sides.code_differs, None
-    )
-    sole_change = changes if len(changes) == 1 else []
+    """All that is known once the decision is made. It runs nothing."""
+    request = session.request
+    cases = [case_finding(seen, ruling) for seen in observed.cases]
     return Comparison(
         decision=ruling.decision,
         passed=ruling.passed,
@@ -60,28 +50,58 @@ def summarise(
         failing=list(ruling.failing),
         loosened=list(_loosened(sides, observed)),
         settings_file=sides.new.settings.file,
-        upgrade=Upgrade(sides).to_accept(named) if ruling.decision != "pass" else "",
+        upgrade=Upgrade(sides).to_accept([]) if ruling.decision != "pass" else "",
         given_command=shlex.join(request.command) or None,
         given_python=request.python,
         from_pins=request.from_pins,
         cases=cases,
-        commands=commands,
-        probes=[
-            probe_finding(run, ruling.verdicts[run.probe.id], models, cause)
-            for run, cause in zip(observed.probes, causes, strict=True)
-        ],
-        saved_models=[_saved_finding(seen, ruling, sole_change) for seen in observed.saved],
+        commands=[command_finding(seen, cases, ruling) for seen in observed.commands],
+        probes=_probe_findings(observed.probes, [None] * len(observed.probes), observed),
+        saved_models=[_saved_finding(seen, ruling) for seen in observed.saved],
         added=observed.added,
-        removed=removed,
+        removed=[concern.id for concern in ruling.concerns if concern.reason == "removed"],
         unjudged_files=sides.unjudged_files,
-        notes=[
-            *data_notes([x for x in observed.declared if x in fitted], sides, runner),
-            *_notes(sides, observed, ruling, session),
-        ],
+        notes=list(_notes(sides, observed, ruling, session)),
     )
 
 
-def _saved_finding(seen: SavedObservation, ruling: Ruling, responsible: list[str]) -> SavedFinding:
+def with_causes(
+    found: Comparison, sides: Sides, observed: Observed, blame: Blame, session: Session
+) -> Comparison:
+    """Adds what takes further fits: the settings and the columns behind each move."""
+    runner = session.runner
+    probes = observed.probes or probes_of_check(observed, sides, session)
+    causes = map_at_once(lambda run: probe_cause(run, sides.new, runner), probes)
+    hints = sorted({tuple(cause.restored_by) for cause in causes if cause and cause.restored_by})
+    explainer = CaseExplainer(sides, blame, session, hints)
+    pairs = zip(found.cases, observed.cases, strict=True)
+    cases = map_at_once(lambda pair: explainer.with_cause(*pair), pairs)
+    commands = []
+    for command, seen in zip(found.commands, observed.commands, strict=True):
+        if session.command_runs.has_run_again(seen.command, sides.old):
+            own = [case for case in cases if case.command == command.id]
+            command = replace(command, repeatable=all(case.repeatable for case in own))
+        commands.append(command)
+    fitted = [seen.case for seen in observed.cases]
+    declared = [case for case in observed.declared if case in fitted]
+    return replace(
+        found,
+        cases=cases,
+        commands=commands,
+        probes=_probe_findings(probes, causes, observed),
+        notes=[*data_notes(declared, sides, runner), *found.notes],
+    )
+
+
+def _probe_findings(
+    runs: list[ProbeRun], causes: Sequence[Cause | None], observed: Observed
+) -> list[ProbeFinding]:
+    models = [seen.case.summary for seen in observed.cases if seen.case]
+    pairs = zip(runs, causes, strict=True)
+    return [probe_finding(run, verdict_of(run.runs), models, cause) for run, cause in pairs]
+
+
+def _saved_finding(seen: SavedObservation, ruling: Ruling) -> SavedFinding:
     saved = seen.evidence
     return SavedFinding(
         saved.id,
@@ -94,7 +114,6 @@ def _saved_finding(seen: SavedObservation, ruling: Ruling, responsible: list[str
         *seen.scores,
         error=seen.error,
         of_probe=seen.of_probe,
-        responsible=responsible,
     )
 
 

@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator
 
 from boostdrift.check.findings import UNCHANGED, CommandFinding, Comparison
-from boostdrift.report.blocks import Block, Headline, Line, Report, Text, joined, names, plain
+from boostdrift.report.blocks import (
+    Block,
+    Headline,
+    Line,
+    Listing,
+    Report,
+    Text,
+    joined,
+    names,
+    plain,
+)
 from boostdrift.report.content import details, evidence, steps
 from boostdrift.report.content.notices import notices, scope_caveats, sides
 from boostdrift.report.content.reasons import ADVICE
@@ -19,7 +29,8 @@ def comparison_report(found: Comparison) -> Report:
     if standing := groups(found):
         first, *others = standing
         claim = _claim(first)
-        summary += [*_reasons(first), steps.next_step(first, True), *steps.history_step(first)]
+        summary += [*_reasons(first), *_unknown_cause(first), *steps.hidden_faults(found)]
+        summary += [steps.next_step(first, True), *steps.history_step(first)]
         for group in others:
             label = "Also failing" if group.members[0][0].decision == "fail" else "Also to review"
             summary += [Line(_claim(group), label), *_reasons(group), steps.next_step(group, False)]
@@ -29,18 +40,34 @@ def comparison_report(found: Comparison) -> Report:
     else:
         claim = _claim_of_pass(found)
         summary += [
-            *_accepted(found),
-            *_meaning_of_pass(found),
-            *notices(found),
+            *about_pass(found),
             _after_pass(found),
         ]
     headline = Headline(found.decision, claim, list(_caveats(found)))
     return Report(headline, [*summary, sides(found)], details.sections(found))
 
 
-def _claim(group: Group) -> Text:
+def about_pass(found: Comparison) -> list[Block]:
+    return [*_accepted(found), *_meaning_of_pass(found), *notices(found)]
+
+
+def obstacles(found: Comparison) -> Iterator[Block]:
+    """Why a check of the present lock against itself does not pass."""
+    for group in groups(found):
+        yield Line(_claim(group, "A second run"))
+        yield from (*_reasons(group), steps.next_step(group, False))
+
+
+def _unknown_cause(group: Group) -> Iterator[Line]:
+    change = group.change
+    is_searched = ADVICE[group.members[0][0].reason].depends_on_release
+    if is_searched and change.is_unexplained and len(change.packages) > 1:
+        yield Line("Which package is behind this is not known.")
+
+
+def _claim(group: Group, change: str | None = None) -> Text:
     template = ADVICE[group.members[0][0].reason].claim
-    values = {"{change}": group.change.name, "{subject}": group.subject}
+    values = {"{change}": change or group.change.name, "{subject}": group.subject}
     return tuple(values.get(part, part) for part in re.split(r"(\{\w+\})", template))
 
 
@@ -55,6 +82,8 @@ def _reasons(group: Group) -> Iterator[Block]:
     for concern, finding in group.members[:MOST_LINES]:
         if concern.reason == "output" and isinstance(finding, CommandFinding):
             yield details.output_lines(finding, MOST_LINES)
+        elif isinstance(finding, CommandFinding) and finding.old_output:
+            yield from (Line("The old side's output ends with:"), Listing(finding.old_output))
     yield from _lines([(case.id, joined(evidence.causes(case))) for case in group.cases], "Cause")
 
 
@@ -75,6 +104,8 @@ def _caveats(found: Comparison) -> Iterator[Text]:
     if found.decision == "review":
         yield "Your settings let a review through." if found.passed else "A person must decide."
     yield from scope_caveats(found.only, found.concerns)
+    if not found.is_complete:
+        yield "The decision is final, but the search for its causes has not finished."
     if found.loosened:
         yield "The change loosens the check's settings, so the stricter ones were used."
         yield from found.loosened

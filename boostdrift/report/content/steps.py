@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from packaging.version import InvalidVersion, Version
 
-from boostdrift.check.findings import CaseFinding, Comparison
+from boostdrift.check.findings import CaseFinding, CommandFinding, Comparison, SavedFinding
+from boostdrift.check.ids import lasting_id
 from boostdrift.report.blocks import Block, Code, Fold, Line, Listing, Text, joined
+from boostdrift.report.content.faults import fault_sentence
 from boostdrift.report.content.reasons import ADVICE
-from boostdrift.report.content.subjects import MOST_NAMED, Group
-from boostdrift.report.wording import as_yaml, settings
+from boostdrift.report.content.subjects import MOST_NAMED, Finding, Group, lacks_old_side
+from boostdrift.report.wording import as_yaml, listed, moves, settings
 
 MOST_ENTRIES = 4
 # For these reasons, bringing the old predictions back settles the concern.
@@ -23,35 +25,61 @@ def next_step(group: Group, with_staying: bool) -> Line:
     remedies = [_remedy(case) for case in group.cases if reason in SETTLED_BY_RESTORING] or [""]
     general = advice.step.format(settings_file=group.found.settings_file)
     steps = list(dict.fromkeys(remedy or general for remedy in remedies))[:MOST_NAMED]
-    staying = with_staying and advice.depends_on_release and group.change.packages
-    stay = f". Or stay on {group.change.old_releases}" if staying else ""
-    return Line((joined(steps, "; "), stay, "."), "Next")
+    held = group.found.hold_back if with_staying else None
+    return Line((joined(steps, "; "), _staying(group.found) if held else "", "."), "Next")
+
+
+def hidden_faults(found: Comparison) -> Iterator[Line]:
+    """One fault can hide another, which shows only once the first is held back."""
+    findings: list[CaseFinding | CommandFinding | SavedFinding]
+    findings = [*found.cases, *found.commands, *found.saved_models]
+    named = {name for finding in findings for name in finding.responsible}
+    for name, faults in found.culprits.items():
+        if name not in named and name in found.libraries:
+            (move,) = moves({name: found.libraries[name]})
+            yield Line((fault_sentence(move, faults), "."), "Once that is mended")
 
 
 def history_step(group: Group) -> Iterator[Block]:
     found, packages = group.found, group.change.named
-    if not ADVICE[group.members[0][0].reason].depends_on_release or len(packages) != 1:
+    if not ADVICE[group.members[0][0].reason].depends_on_release:
+        return
+    if found.revision and len(found.libraries) > MOST_NAMED:
+        command = command_line(["upgrade"], found)
+        yield Line(("To get the newest lock that passes, run this on the old one: ", command))
+        return
+    if len(packages) != 1:
         return
     ((package, (old, new)),) = packages.items()
     if package == "Python" or not (old and new and _is_later(new, old)):
         return
-    words = ["boostdrift", "history", package, old, new]
-    words += ["--python", found.given_python] if found.given_python else []
+    words = ["history", package, old, new]
     for pin in found.from_pins:
         # `history` sets the package's own release.
         words += [] if pin.casefold().startswith(f"{package.casefold()}=") else ["--from", pin]
+    yield Line(("To find the newest release that passes, run: ", command_line(words, found)))
+
+
+def command_line(words: list[str], found: Comparison) -> Code:
+    """With the options that this check was given."""
+    words = ["boostdrift", *words]
+    words += ["--python", found.given_python] if found.given_python else []
     words += [word for pattern in found.only for word in ("--only", pattern)]
-    command = shlex.join(words) + (f" -- {found.given_command}" if found.given_command else "")
-    yield Line(("To find the newest release that passes, run: ", Code(command)))
+    return Code(shlex.join(words) + (f" -- {found.given_command}" if found.given_command else ""))
 
 
 def accept_step(found: Comparison, groups: Sequence[Group]) -> Iterator[Block]:
-    ids = dict.fromkeys(concern.id for group in groups for concern, _ in group.members)
-    upgrade = as_yaml(found.upgrade)
+    members = [member for group in groups for member in group.members]
+    if any(lacks_old_side(concern, found) for concern, _ in members):
+        return
     # An entry's id is a pattern, in which a bracket or a star would match something else.
+    ids = dict.fromkeys(
+        lasting_id(concern.id) if _is_written(finding) else glob.escape(concern.id)
+        for concern, finding in members
+    )
+    upgrade = as_yaml(found.upgrade)
     entries = [
-        f'    - {{id: {as_yaml(glob.escape(x))}, upgrade: {upgrade}, reason: "Say why here"}}'
-        for x in ids
+        f'    - {{id: {as_yaml(name)}, upgrade: {upgrade}, reason: "Say why here"}}' for name in ids
     ]
     listing = Listing(["compare:", "  accept:", *entries])
     if len(entries) <= MOST_ENTRIES:
@@ -62,6 +90,20 @@ def accept_step(found: Comparison, groups: Sequence[Group]) -> Iterator[Block]:
             f"{found.settings_file}. Where a result was compared, an id may be a pattern with *."
         )
         yield from (Listing(listing.lines[:3]), Fold("Every entry", [listing]))
+
+
+def _is_written(finding: Finding | None) -> bool:
+    return isinstance(finding, SavedFinding) and finding.origin == "written"
+
+
+def _staying(found: Comparison) -> str:
+    held = found.hold_back or {}
+    kept = [f"{name} {version}" for name, version in held.items() if version]
+    steps = [f"stay on {listed(kept)}"] if kept else []
+    if absent := [name for name, version in held.items() if not version]:
+        steps.append(f"leave out {listed(absent)}")
+    is_part = bool(found.libraries.keys() - held.keys())
+    return f". Or {', and '.join(steps)}{': the rest was tried, and passes' if is_part else ''}"
 
 
 def _remedy(case: CaseFinding) -> Text:

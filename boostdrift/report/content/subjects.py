@@ -40,6 +40,8 @@ class Change:
     others: list[str]
     # False where a branch may have changed more than its packages, and nothing was singled out.
     certain: bool
+    # Whether it is said of a harm whose cause is not known, where a name would read as blame.
+    is_unexplained: bool = False
 
     @classmethod
     def behind(cls, found: Comparison, findings: Iterable[Finding | None]) -> "Change":
@@ -52,20 +54,17 @@ class Change:
             return cls(packages, [name for name in responsible if name not in moved], True)
         followers = moved_along(found)
         asked = {name: versions for name, versions in moved.items() if name not in followers}
-        return cls(asked or moved, [], found.revision is None)
+        return cls(asked or moved, [], found.revision is None, found.decision != "pass")
 
     @property
     def named(self) -> dict[str, Sequence[str | None]]:
         """Of many packages, only those that a model most likely depends on."""
         if len(self.packages) <= MOST_NAMED:
             return self.packages
+        if self.is_unexplained:
+            return {}
         likely = [name for name in LIKELY if name in self.packages]
         return {name: self.packages[name] for name in likely[: MOST_NAMED - 1]}
-
-    @property
-    def old_releases(self) -> str:
-        releases = [f"{name} {old}" for name, (old, _) in self.packages.items() if old]
-        return listed(releases) if 0 < len(releases) <= MOST_NAMED else "the old lock"
 
     @property
     def name(self) -> str:
@@ -122,7 +121,10 @@ class Group:
 
 
 def groups(found: Comparison, accepted: bool = False) -> list[Group]:
-    """The concerns that stand, or else those that were accepted, with failures first."""
+    """The concerns that stand, or else those that were accepted, with failures first.
+
+    Before all else comes an old side that cannot run, since nothing can be learnt without it.
+    """
     # A saved model has one id for both directions, and the graver forward result is meant.
     saved = sorted(
         found.saved_models, key=lambda x: (x.direction == "forward", -BY_SEVERITY.index(x.verdict))
@@ -130,11 +132,16 @@ def groups(found: Comparison, accepted: bool = False) -> list[Group]:
     findings: list[Finding] = [*found.probes, *saved, *found.commands, *found.cases]
     by_id = {finding.id: finding for finding in findings}
     chosen = [x for x in found.concerns if (x.accepted is not None) == accepted]
-    chosen.sort(key=lambda concern: concern.decision != "fail")
+    chosen.sort(key=lambda each: (not lacks_old_side(each, found), each.decision != "fail"))
     return [
         Group(found, sorted(((x, by_id.get(x.id)) for x in same), key=lambda x: -loss(x[1])))
         for same in grouped(chosen, lambda concern: concern.reason).values()
     ]
+
+
+def lacks_old_side(concern: Concern, found: Comparison) -> bool:
+    is_command = any(command.id == concern.id for command in found.commands)
+    return concern.reason == "neither-runs" or (concern.reason == "fixed" and is_command)
 
 
 def moved_along(found: Comparison) -> set[str]:
