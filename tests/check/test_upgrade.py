@@ -3,9 +3,19 @@
 import json
 import signal
 import subprocess
+from dataclasses import replace
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 
+from boostdrift.check import lock_trials
+from boostdrift.check.check import collect_and_decide
+from boostdrift.check.choosing import workspace_with_pins
+from boostdrift.check.findings import Concern
+from boostdrift.check.session import open_session
+from boostdrift.check.upgrading import Upgrading
+from boostdrift.sides.request import Request
 from tests.check.behind import REAL, requirements, training
 from tests.checkouts import git, put, repository, save
 from tests.commands.teams import check, compare
@@ -121,7 +131,7 @@ def test_a_saved_model_that_would_break_is_named(tmp_path, releases):
     report = upgrade(folder)
     assert "No upgrade passes, so requirements.txt stays as it is." in report.text
     assert "To move to left 2.0, you must retrain: model.pkl." in report.text
-    entry = {"id": "saved/model.pkl", "upgrade": "left==2.0", "reason": "We retrain daily"}
+    entry = {"id": "*", "upgrade": "left==2.0", "reason": "We retrain daily"}
     put(folder, {"boostdrift.yaml": json.dumps({"compare": {"accept": [entry]}})})
     report = upgrade(folder)
     assert report.json["retrain"] == ["model.pkl"] and "retrain before deploying" in report.text
@@ -144,3 +154,32 @@ def test_without_a_passing_lock_nothing_is_written(tmp_path, releases, files, ar
     folder = repository(tmp_path / "team", requirements(releases, left="1.0") | files)
     assert message in run(folder, "boostdrift", "upgrade", *arguments, *COMMAND, status=2)
     assert git(folder, "status", "--porcelain") == ""
+
+
+def test_a_release_that_passes_only_on_the_usual_splits_is_not_taken(
+    tmp_path, releases, monkeypatch
+):
+    script = training("import frames\nrows = rows[:, frames.LOST :]").replace(
+        '"verbose"', '"lambda_l2": 0.001 * (frames.VERSION == "1.1"), "verbose"'
+    )
+    files = requirements(releases, frames="1.0") | {"train.py": script}
+    monkeypatch.chdir(repository(tmp_path / "team", files))
+    scores = {}
+
+    def unlucky(sides, session, first_split):
+        observed, gate, ruling = collect_and_decide(sides, session, first_split)
+        if sides.new.lock.versions["frames"] == "1.1":
+            ((name, judgement),) = ruling.judgements.items()
+            scores[first_split] = judgement.deciding.old
+            if first_split:
+                ruling = replace(ruling, concerns=(Concern(name, "review", "noisy"),))
+        return observed, gate, ruling
+
+    monkeypatch.setattr(lock_trials, "collect_and_decide", unlucky)
+    request = Request(command=["python", "train.py"])
+    present = workspace_with_pins(request, Path(mkdtemp(dir=tmp_path)))
+    with open_session(present, request) as session:
+        found = Upgrading(present, [], session).run(dry_run=False)
+    assert len(set(scores.values())) == 2, "the second look must use other splits"
+    assert [(each.version, each.blocked) for each in found.held] == [("1.0", "1.1")]
+    assert not found.files

@@ -212,6 +212,7 @@ def blocked(reason):
         revision="main",
         libraries=others | {"pandas": ["2.3.3", "3.0.0"]},
         upgrade="pandas==3.0.0",
+        hold_back={"pandas": "2.3.3"} if reason == "worse" else None,
         settings_file="boostdrift.yaml",
         given_command="python train.py",
         concerns=[Concern(finding.id, decision, reason)],

@@ -23,7 +23,8 @@ def test_a_loss_reads_as_decision_reason_cause_and_next_step():
         "Log loss is 11% higher (between 9% and 13%, over 5 splits).",
         "Cause: 15 of 18 columns no longer reach the model: "
         f"{', '.join(samples.LOST[:6])} and 9 more.",
-        "Next: fix how train.py prepares these columns. Or stay on pandas 2.3.3.",
+        "Next: fix how train.py prepares these columns. Or stay on pandas 2.3.3: the rest was tried, "
+        "and passes.",
         "To find the newest release that passes, run: "
         "boostdrift history pandas 2.3.3 3.0.0 -- python train.py",
     ]
@@ -47,7 +48,8 @@ def test_every_reason_leads_with_its_decision_and_has_a_next_step(reason, tmp_pa
     ("reason", "expected"),
     [
         ("broken", "At train.py:21, the new side fails: ValueError: could not convert"),
-        ("broken", "(pandas 2.3.3 -> 3.0.0 and 50 other packages) stops the command"),
+        ("broken", "(the move of 51 packages) stops the command"),
+        ("broken", "Which package is behind this is not known."),
         ("neither-runs", "At train.py:8, the old side fails: KeyError: 'carrier'. At train.py:21"),
         ("listed", "Next: set `max_bin=256` on the model at train.py:12."),
         ("noisy", "1.2% higher (between 2% lower and 4.5% higher, over 40 splits)"),
@@ -75,7 +77,9 @@ def test_concerns_with_one_reason_are_grouped_and_the_gravest_leads():
     lines = printed(found).splitlines()
     assert "makes 6 models worse" in lines[0]
     assert lines[1].startswith("mae/depth_6: MAE is 30% higher")
-    assert "Next: add `{max_bin: 256}` to the case's params. Or stay on xgboost 3.2.0." in lines
+    assert "Next: add `{max_bin: 256}` to the case's params." in lines
+    held = printed(replace(found, hold_back={"xgboost": "3.2.0"}))
+    assert "to the case's params. Or stay on xgboost 3.2.0.\n" in held
 
 
 def test_a_loss_in_one_segment_names_it():

@@ -29,8 +29,8 @@ def comparison_report(found: Comparison) -> Report:
     if standing := groups(found):
         first, *others = standing
         claim = _claim(first)
-        summary += [*_reasons(first), *_unknown_cause(first), *steps.hidden_faults(found)]
-        summary += [steps.next_step(first, True), *steps.history_step(first)]
+        summary += [*_reasons(first), *steps.hidden_faults(found), steps.next_step(first, True)]
+        summary += [*_unknown_cause(first), *steps.history_step(first)]
         for group in others:
             label = "Also failing" if group.members[0][0].decision == "fail" else "Also to review"
             summary += [Line(_claim(group), label), *_reasons(group), steps.next_step(group, False)]

@@ -44,20 +44,19 @@ def history_step(group: Group) -> Iterator[Block]:
     found, packages = group.found, group.change.named
     if not ADVICE[group.members[0][0].reason].depends_on_release:
         return
+    for package, (old, new) in packages.items() if len(packages) == 1 else ():
+        if package != "Python" and old and new and _is_later(new, old):
+            words = ["history", package, old, new]
+            for pin in found.from_pins:
+                # `history` sets the package's own release.
+                if not pin.casefold().startswith(f"{package.casefold()}="):
+                    words += ["--from", pin]
+            yield Line(
+                ("To find the newest release that passes, run: ", command_line(words, found))
+            )
     if found.revision and len(found.libraries) > MOST_NAMED:
         command = command_line(["upgrade"], found)
         yield Line(("To get the newest lock that passes, run this on the old one: ", command))
-        return
-    if len(packages) != 1:
-        return
-    ((package, (old, new)),) = packages.items()
-    if package == "Python" or not (old and new and _is_later(new, old)):
-        return
-    words = ["history", package, old, new]
-    for pin in found.from_pins:
-        # `history` sets the package's own release.
-        words += [] if pin.casefold().startswith(f"{package.casefold()}=") else ["--from", pin]
-    yield Line(("To find the newest release that passes, run: ", command_line(words, found)))
 
 
 def command_line(words: list[str], found: Comparison) -> Code:
