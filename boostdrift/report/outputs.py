@@ -106,7 +106,8 @@ def _for_the_public(found: Findings) -> Findings:
     for package in found.held:
         faults = [replace(fault, id=public.get(fault.id, fault.id)) for fault in package.faults]
         held.append(replace(package, faults=faults))
-    return replace(found, check=check, held=held)
+    # In a pull request's description, the files are no longer waiting to be committed.
+    return replace(found, check=check, held=held, files=[])
 
 
 def _descriptor(path: Path) -> int | None:

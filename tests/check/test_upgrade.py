@@ -57,6 +57,7 @@ def test_two_culprits_stop_at_their_newest_passing_releases(tmp_path, releases):
         assert "higher: 2 columns no longer reach the model." in text
         assert "these stay behind too: wire 1.1." in text
     assert "| plain | 1.0 | 3.0 |" in report.markdown and "row 17" not in report.markdown
+    assert "Next: commit requirements.txt" in report.text and "commit" not in report.markdown
 
 
 @pytest.mark.parametrize("kind", ["requirements", "uv", "pylock", "poetry", "pipenv"])

@@ -46,23 +46,21 @@ def history_step(group: Group) -> Iterator[Block]:
         return
     for package, (old, new) in packages.items() if len(packages) == 1 else ():
         if package != "Python" and old and new and _is_later(new, old):
-            words = ["history", package, old, new]
-            for pin in found.from_pins:
-                # `history` sets the package's own release.
-                if not pin.casefold().startswith(f"{package.casefold()}="):
-                    words += ["--from", pin]
-            yield Line(
-                ("To find the newest release that passes, run: ", command_line(words, found))
-            )
+            # `history` sets the package's own release.
+            own = f"{package.casefold()}="
+            others = [pin for pin in found.from_pins if not pin.casefold().startswith(own)]
+            command = command_line(["history", package, old, new], found, others)
+            yield Line(("To find the newest release that passes, run: ", command))
     if found.revision and len(found.libraries) > MOST_NAMED:
         command = command_line(["upgrade"], found)
         yield Line(("To get the newest lock that passes, run this on the old one: ", command))
 
 
-def command_line(words: list[str], found: Comparison) -> Code:
+def command_line(words: list[str], found: Comparison, from_pins: Sequence[str] = ()) -> Code:
     """With the options that this check was given."""
     words = ["boostdrift", *words]
     words += ["--python", found.given_python] if found.given_python else []
+    words += [word for pin in from_pins for word in ("--from", pin)]
     words += [word for pattern in found.only for word in ("--only", pattern)]
     return Code(shlex.join(words) + (f" -- {found.given_command}" if found.given_command else ""))
 
