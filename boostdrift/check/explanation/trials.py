@@ -94,8 +94,9 @@ def outcome_of(sides: Sides, observed: Observed, faults: list[Fault]) -> Outcome
     named: list[str] = []
     if text := _error_text(observed, faults):
         providers = packages_by_module(sides.old.lock) | packages_by_module(sides.new.lock)
-        # The error itself comes last, and before it the frames from the innermost.
-        for word in reversed(re.findall(r"\w+", text)):
+        # The error itself comes last, and before it the frames from the innermost. A word after
+        # a dot is an attribute or a file's suffix.
+        for word in reversed(re.findall(r"(?<![.\w])\w+", text)):
             named += sorted(providers.get(word, ()))
     changed = set(map(library_name, sides.library_changes))
     leads = [name for name in dict.fromkeys(named) if name in changed][:MOST_LEADS]
