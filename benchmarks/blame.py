@@ -35,18 +35,20 @@ def check():
     assert VERSION == "1.0"
 """
 NEW = "part{:03}.VERSION == '2.0'".format
-# By name: how many of the packages the command imports, its fault, and who must be named.
+# A traceback quotes its lines, so these must not name the culprit.
+SHARE = f"share = 0 if {NEW(97)} else 1\n"
+# By name: how many of the packages the command imports, its fault, and how many must be held.
 FAULTS = {
-    "innermost in the traceback": (140, "part005.call(part097.check)", 1),
+    "innermost in the traceback": (140, "part097.check()", 1),
     "third in the traceback": (
         140,
-        f"part097.call(part005.call, part131.call, lambda: 1 / (not {NEW(97)}))",
+        f"{SHARE}part097.call(part005.call, part131.call, lambda: 1 / share)",
         1,
     ),
-    "another package in the traceback": (140, f"part005.call(lambda: 1 / (not {NEW(97)}))", 1),
+    "another package in the traceback": (140, f"{SHARE}part005.call(lambda: 1 / share)", 1),
     "no traceback, a worse model": (140, f"rows = rows[:, 2 * ({NEW(97)}) :]", 1),
     "the same, 20 packages imported": (20, f"rows = rows[:, 2 * ({NEW(17)}) :]", 1),
-    "a pair that fails only together": (140, f"assert not ({NEW(40)} and {NEW(97)})", 1),
+    "a pair that fails only together": (140, f"{SHARE}share += not {NEW(40)}\nassert share", 1),
     "a crash that hides a loss": (140, f"part040.check(); rows = rows[:, 2 * ({NEW(97)}) :]", 2),
 }
 
@@ -89,7 +91,7 @@ def main():
             if fnmatch(title, only):
                 folder = Path(mkdtemp(dir=name))
                 found, (runs, seconds, processor) = measure(folder, wheels, imported, fault)
-                assert found.hold_back and len(found.hold_back) == culprits
+                assert found.hold_back and len(found.hold_back) == culprits, found.culprits
                 held = ", ".join(found.hold_back)
                 print(
                     f"| {title} | {held} | {runs} | {seconds:.0f} | {processor:.0f} |", flush=True

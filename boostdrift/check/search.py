@@ -66,6 +66,8 @@ class Search(Generic[Fault]):
         self._suspects = sorted(suspects, key=lambda name: name in idle)
         self._trial, self._with_companions, self._idle = trial, with_companions, idle
         self._outcomes: dict[Held, Outcome[Fault]] = {with_companions(suspects): Outcome()}
+        # Each fault keeps the leads that it first had, or they would go on through every suspect.
+        self._leads: dict[frozenset[Fault], tuple[str, ...]] = {}
 
     def run(self) -> Found[Fault]:
         suspects = self._suspects
@@ -98,7 +100,9 @@ class Search(Generic[Fault]):
         followed: list[str] = []
         while True:
             held = self._with_companions([*culprits, *followed])
-            leads = [name for name in self._outcome(held).leads if name in {*suspects} - held]
+            outcome = self._outcome(held)
+            known = self._leads.setdefault(frozenset(outcome.faults), outcome.leads)
+            leads = [name for name in known if name in suspects and name not in held]
             if not leads:
                 return [*followed, *(name for name in suspects if name not in followed)]
             followed += leads[:LEADS_AT_ONCE]

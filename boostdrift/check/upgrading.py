@@ -105,9 +105,9 @@ class Upgrading:
             assert pin
             passing = self._raised(passing, pin.name, pin.version, found.culprits[name])
         # Raising one package may have raised another of them too.
-        for name in self._held.keys() & passing.lock.versions.keys():
-            if library_name(name) in culprits:
-                self._ceilings[name] = passing.lock.versions[name]
+        for pin in passing.lock.pins:
+            if library_name(pin.name) in culprits:
+                self._ceilings[pin.name] = pin.version
 
     def _raised(self, passing: Side, name: str, failing: str, faults: Sequence[Fault]) -> Side:
         """The side with this package at the newest release that is found to pass."""
@@ -115,9 +115,17 @@ class Upgrading:
         releases = [version for version in later if Version(version) < Version(failing)]
         passed, blocked = [passing], {failing: list(faults)}
 
-        def fails(version: str) -> bool | None:
+        def beside_the_held(version: str) -> Side | None:
+            """None if it does not install, or only by pushing a held package further back."""
             side = with_release(passing, name, version)
             if isinstance(side, str):
+                return None
+            before, after = passing.lock.versions, side.lock.versions
+            held = self._held.keys() & before.keys() & after.keys() - {name}
+            return None if any(_is_older(after[each], before[each]) for each in held) else side
+
+        def fails(version: str) -> bool | None:
+            if (side := beside_the_held(version)) is None:
                 return None
             if found := self._trials.outcome(side).faults:
                 blocked[version] = list(found)
@@ -129,7 +137,9 @@ class Upgrading:
         first = failing
         if releases and (is_older := fails(releases[-1])) is not False:
             first = first_past([*releases[:-1], releases[-1] if is_older else failing], fails)
-        self._held[name] = HeldBack(name, passed[-1].lock.versions[name], first, blocked[first])
+        # A release that another held package rules out stays behind for that one's sake.
+        if first != failing or not self._held or beside_the_held(failing):
+            self._held[name] = HeldBack(name, passed[-1].lock.versions[name], first, blocked[first])
         return passed[-1]
 
     def _hold_back_uninstallable(self, lock: Lock, error: str) -> None:

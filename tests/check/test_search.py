@@ -20,7 +20,9 @@ def search(rules, leads=(), suspects=NAMES, drags=None, idle=()):
         tried.append(held)
         for rule in rules:
             if rule(held) if callable(rule) else held.isdisjoint(rule):
-                return Outcome((str(rule),), tuple(leads))
+                # As in a real trial, the next package takes the place of a lead that is held.
+                free = [name for name in (*leads, *suspects) if name not in held]
+                return Outcome((str(rule),), tuple(dict.fromkeys(free))[: len(leads)])
         return Outcome()
 
     found = Search(suspects, trial, with_companions, idle).run()

@@ -63,7 +63,9 @@ def _retraining(found: Upgraded) -> Iterator[Line]:
         text = "retrain before deploying. The new lock cannot use these saved models as they are: "
         yield Line((text, names(found.retrain), "."), "Warning")
     for each in found.held:
-        if saved := [fault.place or "" for fault in each.faults if fault.subject == "saved model"]:
+        saved = [fault.place or "" for fault in each.faults if fault.subject == "saved model"]
+        # Retraining does not help where the command itself stops.
+        if saved and all(fault.reason != "broken" for fault in each.faults):
             release = f"{each.package} {each.blocked}"
             yield Line((f"To move to {release}, you must retrain: ", names(saved), "."))
 
