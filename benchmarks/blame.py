@@ -49,7 +49,7 @@ FAULTS = {
     "no traceback, a worse model": (140, f"rows = rows[:, 2 * ({NEW(97)}) :]", 1),
     "the same, 20 packages imported": (20, f"rows = rows[:, 2 * ({NEW(17)}) :]", 1),
     "a pair that fails only together": (140, f"{SHARE}share += not {NEW(40)}\nassert share", 1),
-    "a crash that hides a loss": (140, f"part040.check(); rows = rows[:, 2 * ({NEW(97)}) :]", 2),
+    "a crash that hides a loss": (140, f"part040.check()\nrows = rows[:, 2 * ({NEW(97)}) :]", 2),
 }
 
 

@@ -23,8 +23,8 @@ def test_a_loss_reads_as_decision_reason_cause_and_next_step():
         "Log loss is 11% higher (between 9% and 13%, over 5 splits).",
         "Cause: 15 of 18 columns no longer reach the model: "
         f"{', '.join(samples.LOST[:6])} and 9 more.",
-        "Next: fix how train.py prepares these columns. Or stay on pandas 2.3.3: the rest was tried, "
-        "and passes.",
+        "Next: fix how train.py prepares these columns. "
+        "Or stay on pandas 2.3.3: the rest was tried, and passes.",
         "To find the newest release that passes, run: "
         "boostdrift history pandas 2.3.3 3.0.0 -- python train.py",
     ]
