@@ -76,6 +76,23 @@ class Concern:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """A concern of a trial, in brief. It holds no rows and no output of the user's."""
+
+    id: str
+    reason: Reason
+    subject: Literal["model", "command", "saved model", "item", "environment"]
+    # The class of the exception, such as "ValueError".
+    error: str | None = None
+    # The line at which a command stops, or a saved model's path.
+    place: str | None = None
+    # These differ a little from trial to trial, while the fault stays the same.
+    metric: str | None = field(default=None, compare=False)
+    change: float | None = field(default=None, compare=False)
+    lost_columns: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
 class Movement:
     """How far two sets of predictions for the same rows are apart."""
 
@@ -178,6 +195,8 @@ class CommandFinding:
     error_at: str | None = None
     old_error: str | None = None
     old_error_at: str | None = None
+    # The last lines that the old side printed, if it failed.
+    old_output: list[str] = field(default_factory=list)
     # How many models it fitted on both sides, how many of them moved, and how many were refitted.
     models: int = 0
     moved: int = 0
@@ -244,6 +263,13 @@ class Comparison:
     concerns: list[Concern] = field(default_factory=list)
     # The ids that block the merge.
     failing: list[str] = field(default_factory=list)
+    # Each package's old version, or None if it was absent. With these held back, the check was
+    # seen to pass. None where no such set is known.
+    hold_back: dict[str, str | None] | None = None
+    # What had to be held back for its own sake, with what went wrong when it alone was let go.
+    culprits: dict[str, list[Fault]] = field(default_factory=dict)
+    # False while the causes are being looked for, and if that was cut short.
+    is_complete: bool = True
     # Sentences on gate settings that the new side loosens. The stricter setting was used.
     loosened: list[str] = field(default_factory=list)
     # Unless it passes: the file that takes an `accept` entry, and that entry's `upgrade`.

@@ -12,11 +12,11 @@ from pathlib import Path
 from tempfile import mkdtemp
 from threading import Event
 
+from boostdrift.commands.errors import FULL_ERRORS, last_error
 from boostdrift.commands.output.reading import Ignored, Output, read_output
 from boostdrift.commands.process.running import (
     Finished,
     Recorder,
-    last_error,
     ran_out_of_disk,
     run_command,
 )
@@ -206,7 +206,7 @@ def _run_once(
             place=place,
             python=python,
             timeout=timeout,
-            recorder=Recorder(unpack(recorder_code()), recorded, variables),
+            recorder=Recorder(unpack(recorder_code()), recorded, variables | FULL_ERRORS),
             network=command.network,
             without=command.without,
             cancel=cancel,

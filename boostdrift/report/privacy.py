@@ -90,6 +90,7 @@ def _command(command: CommandFinding) -> CommandFinding:
         command,
         error=_error(command.error),
         old_error=_error(command.old_error),
+        old_output=[],
         output=[OutputChange(change.source, None, None) for change in command.output],
         # In another file, the name of a number may be a cell, as in predictions by customer.
         metrics=[change for change in command.metrics if "metric" in change.file.lower()],

@@ -184,4 +184,7 @@ def _project_file(filename: str) -> str | None:
     path = os.path.realpath(os.path.join(STARTED_IN, filename))
     if filename.startswith("<") or not within(path, SETTINGS["top"]):
         return None
+    # Cython names a library's source by a relative path, which is no file of the project's.
+    if not (os.path.isabs(filename) or os.path.isfile(path)):
+        return None
     return None if within(path, *ENVIRONMENT) or "site-packages" in path else from_top(path)

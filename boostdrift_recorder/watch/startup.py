@@ -13,7 +13,15 @@ from importlib import import_module
 from typing import Any, Callable
 
 from boostdrift_recorder import guard
-from boostdrift_recorder.watch import assignments, connections, files, parallel, seeds, session
+from boostdrift_recorder.watch import (
+    assignments,
+    connections,
+    files,
+    imports,
+    parallel,
+    seeds,
+    session,
+)
 from boostdrift_recorder.watch.session import SETTINGS, context, describe, log, own_work
 from boostdrift_recorder.watch.wrapping import AfterImport, hidden_frame, wrap
 
@@ -35,6 +43,7 @@ def start() -> None:
         if SETTINGS["site"]:
             site.addsitedir(SETTINGS["site"])
         _name_notebook()
+        imports.note_at_exit()
         seeds.follow_forks()
         parallel.follow_threads_and_forks()
         wrap(warnings, "_showwarnmsg", _show_warning)

@@ -10,7 +10,8 @@ from threading import Event
 import pytest
 from uv import find_uv_bin
 
-from boostdrift.commands.process.running import last_error, ran_out_of_disk, run_command
+from boostdrift.commands.errors import last_error
+from boostdrift.commands.process.running import ran_out_of_disk, run_command
 from boostdrift.running.folders import ScratchCopies
 from boostdrift.sides.files import workspace_tree
 from boostdrift.support.errors import UserError
@@ -188,7 +189,8 @@ def test_the_time_limit_ends_a_command(start, top):
 def test_all_processes_end_when_boostdrift_is_killed(tmp_path, top, environment, daemon):
     code = f"""if True:
         from pathlib import PosixPath
-        from boostdrift.commands.process.running import run_command
+        from boostdrift.commands.errors import last_error
+from boostdrift.commands.process.running import run_command
         from boostdrift.running.folders import ScratchCopies
         from boostdrift.sides.files import workspace_tree
         with ScratchCopies(workspace_tree(), None, {tmp_path / "scratch"!r}, 1).lease() as place:

@@ -8,7 +8,12 @@ from fnmatch import fnmatchcase
 from boostdrift.check.evidence import declared, recorded, saved_copies
 from boostdrift.check.evidence.commands import CommandObservation, observe_command
 from boostdrift.check.evidence.observations import Observation, SavedObservation
-from boostdrift.check.evidence.probes import ProbeRun, probes_at_stake, run_probes
+from boostdrift.check.evidence.probes import (
+    ProbeRun,
+    probes_at_stake,
+    probes_for_commands,
+    run_probes,
+)
 from boostdrift.check.evidence.replicates import Stopping
 from boostdrift.check.evidence.saved_files import transfer_files
 from boostdrift.check.evidence.values import CaseEvidence, Doubt, Evidence, Runs
@@ -155,8 +160,10 @@ def probes_of_check(observed: Observed, sides: Sides, session: Session) -> list[
     """For a command, probes only describe the upgrade, so they wait until they are asked for."""
     request = session.request
     gated = any(side.settings.compare.fail_on_probes for side in sides.both)
-    asked = request.describe or any(glob.startswith("probes") for glob in request.only)
+    asked = any(glob.startswith("probes") for glob in request.only)
     probes = probes_at_stake(sides) if observed.declared or gated or asked else []
+    if request.describe and not probes:
+        probes = probes_for_commands(observed.commands, sides)
     selected = [probe for probe in probes if request.selects(probe.id)]
     return run_probes(selected, sides, session.probe_tables, session.runner)
 

@@ -26,6 +26,8 @@ class Stopping:
 
     looks: Sequence[int]
     is_enough: Callable[[tuple[PairedScores, ...]], bool]
+    # A result that was picked among many is tried again on splits that the picking never saw.
+    first_split: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,14 @@ def replicate(
     failures: list[tuple[Outcome, Outcome]] = []
     for look in stopping.looks:
         while scored < look:
-            numbers = range(drawn, drawn + look - scored)
+            start = stopping.first_split + drawn
+            numbers = range(start, start + look - scored)
             splits = {(number, each): each.split(number) for number in numbers for each in cases}
             calls = [(split.old, split.new) for split in splits.values()]
             sent = runner.run_groups(f"Refitting on {look} splits", calls)
             outcomes = dict(zip(splits, sent, strict=True))
             crashes = crash_doubts(runner, [call for both in calls for call in both])
-            found, drawn = replace(found, doubts=found.doubts or crashes), numbers.stop
+            found, drawn = replace(found, doubts=found.doubts or crashes), drawn + len(numbers)
             for number in numbers:
                 parts = []
                 for each in cases:

@@ -31,10 +31,6 @@ POLL_SECONDS = 0.05
 NOT_FOUND, SHELL_SIGNAL_BASE = 127, 128
 SIGNALS = {int(number): number.name for number in signal.Signals}
 COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-FRAME = re.compile(r'^\s*File "(.+)", line (\d+)', re.MULTILINE)
-EXCEPTION = re.compile(r"[A-Za-z_][\w.]*(Error|Exception)(: .*)?$")
-# `make` and DVC end with a line of their own, which says only that a step failed.
-WRAPPER = re.compile(r"make(\[\d+\])?: |ERROR: failed to reproduce")
 LONGEST_MESSAGE = 500
 
 
@@ -118,24 +114,6 @@ def run_command(
     return finished
 
 
-def last_error(finished: Finished, top: Path) -> tuple[str, str | None]:
-    """What went wrong, and the last place in the project's own code, such as "train.py:21"."""
-    if finished.timed_out:
-        return f"no result after {finished.seconds:.0f} s", None
-    if finished.signal:
-        return f"the process died ({finished.signal})", None
-    before, found, trace = COLOURS.sub("", finished.stderr).rpartition("Traceback (most recent")
-    lines = _lines(trace.partition("\n")[2] if found else trace)
-    messages = list(filter(EXCEPTION.match, lines))[:1] if found else []
-    messages += [line for line in lines if found and not line[0].isspace()][:1]
-    messages += [line for line in reversed(lines) if not WRAPPER.match(line)][:1]
-    message = messages[0].strip() if messages else f"exit status {finished.status}"
-    # An error from a child process has its own traceback before the parent's.
-    places = [_place(file, line, top) for file, line in FRAME.findall(before + trace)]
-    place = next(filter(None, reversed(places)), None)
-    return message.replace(f"{top}/", "")[:LONGEST_MESSAGE], place
-
-
 def ran_out_of_disk(finished: Finished) -> bool:
     """Also for a command that went on, since it may have dropped something that it should save."""
     words = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
@@ -205,11 +183,3 @@ def _supervise(request: dict[str, Any], start: Path, timeout: float, cancel: Eve
 
 def _lines(text: str) -> list[str]:
     return [line for line in text.splitlines() if line.strip()]
-
-
-def _place(file: str, line: str, top: Path) -> str | None:
-    # Python 3.8 names the script as it was typed, and Cython names files that do not exist.
-    path = (top / file).resolve()
-    if path.is_relative_to(top.resolve()) and (Path(file).is_absolute() or path.is_file()):
-        return f"{path.relative_to(top.resolve()).as_posix()}:{line}"
-    return None

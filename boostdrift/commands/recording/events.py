@@ -85,6 +85,7 @@ def read_recording(folder: Path) -> Recording:
         inside=_accesses(events["file"]),
         outside=_accesses(events["outside"]),
         errors=[(event["message"], event["place"]) for event in events["error"]],
+        imported=frozenset(name for event in events["imported"] for name in event["modules"]),
         problems=list(dict.fromkeys(problems)),
         other_predictions=other_predictions,
         ignored_assignments=list(dict.fromkeys(x["place"] for x in events["ignored assignment"])),

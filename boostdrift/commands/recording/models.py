@@ -340,6 +340,8 @@ class Recording:
     outside: dict[str, Access] = field(default_factory=dict)
     # Uncaught exceptions in time order, each with its place in the project's code if it has one.
     errors: list[tuple[str, str | None]] = field(default_factory=list)
+    # The top-level modules that its processes had imported when they ended.
+    imported: frozenset[str] = frozenset()
     # Faults of the recorder, after which something may be missing here.
     problems: list[str] = field(default_factory=list)
     # For each method of a model that is not recorded, a checksum of all that it returned.
