@@ -60,9 +60,10 @@ class Sides:
     def changed_code(self) -> list[str]:
         globs = [*NOT_CODE, *(PIPELINE_FILES if self.new.settings.project else ())]
         project = self.new.tree.project
+        locks = {*self.old.lock.files, *self.new.lock.files}
         code = {
             x
-            for x in self._changed_files
+            for x in self._changed_files - locks
             if x.endswith(".py") or not is_excluded(x, globs, project)
         }
         if _tool_settings(self.old) != _tool_settings(self.new):
@@ -96,7 +97,8 @@ def _tool_settings(side: Side) -> dict[str, object]:
         tools = tomllib.loads(path.read_text(encoding="utf-8-sig")).get("tool", {}) if path else {}
     except ValueError:
         return {}  # No tool can read its settings from such a file.
-    return {name: table for name, table in tools.items() if name not in ("uv", "poetry", "pdm")}
+    installers = ("uv", "poetry", "pdm", "pixi")
+    return {name: table for name, table in tools.items() if name not in installers}
 
 
 def version_changes(old: Lock, new: Lock) -> dict[str, list[str | None]]:

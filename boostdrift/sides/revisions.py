@@ -14,7 +14,8 @@ MAIN_BRANCHES = ("main", "master")
 OTHER_MAIN_BRANCHES = ("trunk", "develop", "development", "dev", "default")
 PINS = re.compile(
     r"(^|/)([^/]*(requirements|constraints)[^/]*(/[^/]+)?\.(txt|in)|(uv|poetry|pdm|Pipfile)\.lock"
-    r"|Pipfile|pylock[^/]*\.toml|pyproject\.toml|\.python-version|environment\.ya?ml)$"
+    r"|Pipfile|pylock[^/]*\.toml|pyproject\.toml|\.python-version|pixi\.(lock|toml)"
+    r"|(environment|conda|conda-lock)\.ya?ml)$"
 )
 # Reports and notes lie around in a checkout without being a change that anyone means to judge.
 REPORTS = (".md", ".rst", ".html", ".json", ".log", ".txt", ".png", ".svg", "dvc.lock")

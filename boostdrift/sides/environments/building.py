@@ -14,15 +14,17 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from boostdrift.sides.environments.bytecode import ALWAYS_WRITE, check_bytecode, share_bytecode
+from boostdrift.sides.environments.conda import prefix as conda_prefix
 from boostdrift.sides.environments.documents import remembered
 from boostdrift.sides.environments.integrity import damaged_packages, file_states
 from boostdrift.sides.environments.names import NUMERIC
 from boostdrift.sides.environments.pins import Lock, Pin
 from boostdrift.sides.environments.projects import install_editable
-from boostdrift.sides.environments.pythons import find_python
+from boostdrift.sides.environments.pythons import bundled_setuptools, find_python
 from boostdrift.sides.environments.resolving import with_files
 from boostdrift.sides.environments.uv import UvError, explain, private_folder, uv
 from boostdrift.support.cache import exclusive, touch
+from boostdrift.support.errors import UserError
 from boostdrift.support.files import (
     PACKAGE,
     cache_folder,
@@ -73,7 +75,18 @@ def install_local_projects(lock: Lock, top: Path, site: Path) -> None:
     """Installs the repository's own projects from a scratch copy, as editables, into `site`."""
     top, site = top.resolve(), site.absolute()
     for project in lock.local_projects:
-        install_editable(top / project, top, site, interpreter(lock), lock.indexes)
+        python = interpreter(lock)
+        try:
+            install_editable(top / project, top, site, python, lock.indexes)
+        except UserError as error:
+            if project not in lock.implied_projects:
+                raise
+            say(f"Going on without the project's own package: {error}")
+            site.mkdir(parents=True, exist_ok=True)
+
+
+def site_packages(python: Path) -> Path:
+    return _site(python.parents[2])
 
 
 def _is_whole(entry: Path, lock: Lock) -> bool:
@@ -89,19 +102,20 @@ def _is_whole(entry: Path, lock: Lock) -> bool:
 
 
 def _build(entry: Path, lock: Lock) -> None:
-    base = lock.interpreter.path
-    base = base if base.exists() else find_python(lock.python, "the check").path
     entry.mkdir(parents=True)
+    by_pip = [pin for pin in lock.pins if not pin.conda]
     try:
-        with private_folder() as folder:
-            uv("venv", "--no-project", "--python", base, entry / "venv", folder=folder)
-        _install(entry, lock, lock.pins)
+        if lock.conda:
+            conda_prefix.create(lock, entry / "venv")
+        else:
+            _create_venv(lock, entry / "venv")
+        _install(entry, lock, by_pip)
         site = _site(entry)
         installed = file_states(site)
-        if damaged := damaged_packages(site, installed):
-            names = " ".join(damaged)
+        damaged = damaged_packages(site, installed) if by_pip else []
+        if pins := [pin for pin in by_pip if pin.name in damaged]:
+            names = " ".join(pin.name for pin in pins)
             say(f"Downloading {names} again. To mend uv's own copy, run: uv cache clean {names}")
-            pins = [pin for pin in lock.pins if pin.name in damaged]
             _install(entry, lock, pins, "--no-cache", "--reinstall")
             installed = file_states(site)
     except UvError as error:
@@ -109,6 +123,8 @@ def _build(entry: Path, lock: Lock) -> None:
     for origin in site.glob("*.dist-info/direct_url.json"):
         content = json.loads(origin.read_bytes())
         write_json(origin, content | {"url": mask_sources(content["url"])})
+    if lock.conda:
+        conda_prefix.seal(lock, entry / "venv", site)
     write(site / "boostdrift-bytecode.pth", ALWAYS_WRITE)
     write(site / "boostdrift_hook.py", HOOK.read_bytes())
     write(site / "boostdrift-hook.pth", "import boostdrift_hook\n")
@@ -116,6 +132,16 @@ def _build(entry: Path, lock: Lock) -> None:
     check_bytecode(bytecode, entry / "venv" / PYTHON)
     files = _digest(entry)
     write_json(entry / "built.json", {"files": files, "bytecode": bytecode, "place": str(entry)})
+
+
+def _create_venv(lock: Lock, venv: Path) -> None:
+    base = lock.interpreter.path
+    base = base if base.exists() else find_python(lock.python, "the check").path
+    with private_folder() as folder:
+        uv("venv", "--no-project", "--python", base, venv, folder=folder)
+        # Some packages import setuptools without saying so, and newer releases lack pkg_resources.
+        if lock.has_seed and not lock.pin("setuptools") and (seed := bundled_setuptools(base)):
+            uv("pip", "install", "-p", venv / PYTHON, "--no-index", *seed, folder=folder)
 
 
 def _install(entry: Path, lock: Lock, pins: Sequence[Pin], *options: str) -> None:
@@ -128,7 +154,9 @@ def _install(entry: Path, lock: Lock, pins: Sequence[Pin], *options: str) -> Non
     for index, group in by_index.items():
         indexes = replace(lock.indexes, links=links)
         if index:
-            indexes = replace(indexes, default=index, extra=(), links=(), no_index=False)
+            indexes = replace(
+                indexes, default=index, extra=(), fallback=(), links=(), no_index=False
+            )
         compiled = {pin.name for pin in group if not pin.url} & NUMERIC.keys()
         compiled = set() if ":all:" in indexes.no_binary else compiled - set(indexes.no_binary)
         with private_folder() as folder:
@@ -157,18 +185,23 @@ def _digest(entry: Path) -> str:
 
 
 def _site(entry: Path) -> Path:
-    return next(entry.glob("venv/lib/*/site-packages"))
+    # Conda adds links under other names, such as python3.1.
+    return next(x for x in entry.glob("venv/lib/*/site-packages") if not x.parent.is_symlink())
 
 
 def _dependencies(lock: Lock) -> dict[str, list[str]]:
     requires: dict[str, list[Requirement]] = defaultdict(list)
-    for file in _site(interpreter(lock).parents[2]).glob("*.dist-info/METADATA"):
+    for file in site_packages(interpreter(lock)).glob("*.dist-info/METADATA"):
         # The long description after the headers would take most of the time.
         headers = message_from_string(file.read_text("utf-8", "replace").partition("\n\n")[0])
         for line in headers.get_all("Requires-Dist", ()):
             with suppress(InvalidRequirement):
                 requires[canonicalize_name(headers["Name"])].append(Requirement(line))
     needs: dict[str, set[str]] = {pin.name: set() for pin in lock.pins}
+    by_conda_name = {pin.conda.name: pin.name for pin in lock.pins if pin.conda}
+    for each in lock.pins:
+        if each.conda:
+            needs[each.name] = {by_conda_name[x] for x in each.conda.needs if x in by_conda_name}
     waiting = [(pin.name, extra) for pin in lock.pins for extra in ("", *pin.extras)]
     seen = set(waiting)
     while waiting:

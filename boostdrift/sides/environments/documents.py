@@ -1,5 +1,6 @@
 """Reading TOML, and remembering results that cannot change."""
 
+import codecs
 import json
 import tomllib
 from collections.abc import Callable
@@ -52,6 +53,14 @@ def read_toml(path: Path) -> Table:
         return parse_toml(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
     except ValueError as error:
         raise UserError(f"{path.name} is not valid TOML: {error}.") from None
+
+
+def read_text(path: Path) -> str:
+    """Empty if there is no such file."""
+    content = path.read_bytes() if path.is_file() else b""
+    # PowerShell writes UTF-16, and pip reads it.
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if wide else "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _entry(key: object) -> Path:

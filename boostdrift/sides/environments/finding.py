@@ -1,23 +1,29 @@
 """Which file is a side's lock, and which Python goes with it."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from boostdrift.sides.environments.documents import read_toml
+from boostdrift.sides.environments.documents import read_text, read_toml
 from boostdrift.sides.environments.formats import pipenv, pylock, pyproject, requirements, uv_lock
 from boostdrift.sides.environments.names import NUMERIC, library_name
 from boostdrift.sides.environments.pins import Declared, allows
 from boostdrift.sides.environments.pythons import Python, find_python, running_python
 from boostdrift.support.errors import UserError
+from boostdrift.support.files import write
 from boostdrift.support.masking import mask_sources
 
 # Of several that agree, the first is used, because the later ones are often exported from it.
-LOCKS = ("uv.lock", "poetry.lock", "Pipfile.lock", "pylock.toml", "requirements.txt")
-CONDA = ("environment.yml", "environment.yaml", "conda-lock.yml", "conda.yaml", "pixi.lock")
+LOCKS = (
+    "uv.lock", "poetry.lock", "Pipfile.lock", "pylock.toml", "pixi.lock", "conda-lock.yml",
+    "requirements.txt",
+)  # fmt: skip
+# These seldom pin everything, so a lock in the same folder comes first.
+CONDA = ("environment.yml", "environment.yaml", "conda.yaml", "conda.yml")
 CHOOSE = "--lock FILE, or with compare.lock in the settings"
 
 
@@ -44,9 +50,12 @@ def find_locks(project: Path, top: Path, named: str | None) -> list[Path]:
     folders = folders_up(project, top)
     for folder in folders:
         if found := [folder / name for name in LOCKS if (folder / name).is_file()]:
-            return found
-    for name in (*CONDA, "pdm.lock"):
-        for file in (folder / name for folder in folders if (folder / name).is_file()):
+            return _including(found[0]) or found
+    for folder in folders:
+        if described := _conda_environments(folder):
+            return described[:1]
+    for file in (folder / "pdm.lock" for folder in folders):
+        if file.is_file():
             _if_supported(file, project)
     for folder in folders:
         document = read_toml(folder / "pyproject.toml")
@@ -55,9 +64,20 @@ def find_locks(project: Path, top: Path, named: str | None) -> list[Path]:
         if "project" in document or "poetry" in document.get("tool", {}):
             return [folder / "pyproject.toml"]
     raise NoLock(
-        f"found no {', '.join(LOCKS)} or pyproject.toml here or above. Write one, for example "
-        f"with `pip freeze > requirements.txt`, or name yours with {CHOOSE}."
+        f"found no {', '.join(LOCKS)}, environment.yml or pyproject.toml here or above. Write "
+        f"one, for example with `pip freeze > requirements.txt`, or name yours with {CHOOSE}."
     )
+
+
+def is_conda(file: Path) -> bool:
+    return file.name == "pixi.lock" or file.suffix in (".yml", ".yaml")
+
+
+def share_python_version(ignored: Mapping[str, Path], top: Path) -> None:
+    """A .python-version that Git ignores is the machine's choice, so a revision gets it too."""
+    for name, source in ignored.items():
+        if name.rpartition("/")[2] == ".python-version" and source.is_file():
+            write(top / name, source.read_bytes())
 
 
 def choose_python(file: Path, project: Path, top: Path, asked: str | None) -> tuple[Python, str]:
@@ -85,6 +105,10 @@ def required_python(file: Path, project: Path) -> tuple[str, str]:
 
 def read_declared(file: Path, project: Path, python: Python) -> Declared:
     with reading(label(file, project)):
+        if is_conda(file):
+            from boostdrift.sides.environments.conda.reading import read_libraries
+
+            return read_libraries(file, python)
         tools = read_toml(file).get("tool", {}) if file.name == "pyproject.toml" else {}
         if file.name == "poetry.lock" or "poetry" in tools:
             from boostdrift.sides.environments.formats import poetry
@@ -133,12 +157,21 @@ def _if_supported(file: Path, project: Path) -> Path:
             f"{label(file, project)} is PDM's own format. Write a standard lock beside it with: "
             "pdm export -f pylock -o pylock.toml"
         )
-    if file.name in CONDA or file.suffix in (".yml", ".yaml"):
-        raise UserError(
-            f"{label(file, project)} describes a Conda environment, which cannot be built here. "
-            "In that environment, run: pip list --format=freeze > requirements.txt"
-        )
     return file
+
+
+def _conda_environments(folder: Path) -> list[Path]:
+    """Other tools use these names too, so a file must also list dependencies."""
+    files = [folder / name for name in CONDA if (folder / name).is_file()]
+    return [file for file in files if "dependencies" in read_text(file)]
+
+
+def _including(lock: Path) -> list[Path]:
+    """A requirements.txt is only a part of an environment.yml whose `pip:` section includes it."""
+    include = re.compile(rf"(?m)^[ -]*(-r|--requirement)[ =]*(file:)?(\./)?{re.escape(lock.name)}")
+    return [file for file in _conda_environments(lock.parent) if include.search(read_text(file))][
+        :1
+    ]
 
 
 def _python_in(file: Path) -> str:

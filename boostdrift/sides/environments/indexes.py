@@ -19,6 +19,8 @@ class Indexes:
     # An empty default is PyPI, or the mirror that the machine names in its place.
     default: str = field(default="", repr=False)
     extra: tuple[str, ...] = field(default=(), repr=False)
+    # Searched after the default index, for packages that it lacks.
+    fallback: tuple[str, ...] = field(default=(), repr=False)
     # Folders and pages that list files, as with pip's --find-links.
     links: tuple[str, ...] = field(default=(), repr=False)
     no_index: bool = False
@@ -31,7 +33,7 @@ class Indexes:
     @property
     def urls(self) -> list[str]:
         """In the order in which they are searched."""
-        return [] if self.no_index else [*self.extra, self.default or PYPI]
+        return [] if self.no_index else [*self.extra, self.default or PYPI, *self.fallback]
 
     @property
     def can_use_cache_alone(self) -> bool:
@@ -62,8 +64,15 @@ class Indexes:
 
     def variables(self) -> dict[str, str]:
         """Unlike arguments, variables do not show a password in the list of processes."""
-        found = {"UV_DEFAULT_INDEX": self.default, "UV_INDEX": " ".join(self.extra)}
+        # uv searches its default index last.
+        *earlier, last = self.urls if self.fallback else (*self.extra, self.default)
+        found = {"UV_DEFAULT_INDEX": last, "UV_INDEX": " ".join(earlier)}
         return {name: value for name, value in found.items() if value and not self.no_index}
+
+
+def public_index() -> str:
+    """PyPI, or the mirror that this machine names in its place."""
+    return Indexes().on_this_machine().urls[-1]
 
 
 def of_uv_settings(settings: Mapping[str, Any], folder: Path) -> tuple[Indexes, dict[str, str]]:

@@ -40,14 +40,15 @@ def local_pin(name: str, version: str, path: Path, hashes: tuple[str, ...] = ())
 def source_files(folder: Path) -> Iterator[Path]:
     """A project's files, without environments and what earlier builds left."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(x for x in folders if not _is_generated(Path(parent, x), folder))
+        folders[:] = sorted(x for x in folders if not is_generated(Path(parent, x), folder))
         yield from (path for name in sorted(names) if (path := Path(parent, name)).is_file())
 
 
-def _is_generated(path: Path, project: Path) -> bool:
+def is_generated(path: Path, project: Path) -> bool:
     return (
         path.name.startswith((".", "__pycache__"))
         or path.suffix == ".egg-info"
         or path == project / "build"
         or (path / "pyvenv.cfg").exists()
+        or (path / "conda-meta").exists()
     )

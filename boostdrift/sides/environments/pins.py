@@ -9,6 +9,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from boostdrift.sides.environments.conda.packages import Conda, Package
 from boostdrift.sides.environments.indexes import Indexes, without_login
 from boostdrift.sides.environments.names import library_name
 from boostdrift.sides.environments.pythons import Python
@@ -32,6 +33,8 @@ class Pin:
     extras: tuple[str, ...] = ()
     # What stands for the version where a version does not identify the content.
     content: str = field(default="", repr=False)
+    # The build that is installed, where it comes from a Conda channel and not from pip.
+    conda: Package | None = field(default=None, repr=False)
 
     @property
     def shown(self) -> str:
@@ -98,6 +101,11 @@ class Lock:
     left_out_pins: frozenset[str] = field(default=frozenset(), repr=False)
     # The files that were read, relative to the repository's top.
     files: tuple[str, ...] = field(default=(), repr=False)
+    # Those of the local projects that the source does not list, and that may fail to install.
+    implied_projects: tuple[str, ...] = ()
+    # Whether the environment starts with the setuptools that `python -m venv` brings.
+    has_seed: bool = False
+    conda: Conda | None = None
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -116,7 +124,10 @@ class Lock:
         pins = [(x.name, x.shown, x.hashes, without_login(x.index)) for x in self.pins]
         machine = (sys.platform, platform.machine())
         indexes = [without_login(url) for url in self.indexes.urls]
-        return text_digest([self.python, machine, pins, indexes, self.indexes.no_binary])[:24]
+        builds = [(without_login(x.conda.url), x.conda.sha256) for x in self.pins if x.conda]
+        base = [self.python, self.interpreter.own_packages, builds, self.has_seed]
+        variables = self.conda.variables if self.conda else ()
+        return text_digest([base, machine, pins, indexes, self.indexes.no_binary, variables])[:24]
 
     def pin(self, package: str) -> Pin | None:
         """The pin of a package or, failing that, of its twin."""

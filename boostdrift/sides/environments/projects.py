@@ -89,7 +89,7 @@ def _built_requirements(folder: Path, top: Path, python: Python, indexes: Indexe
         with private_folder() as private:
             copy, site = private / "top", private / "site"
             copy_sources(files, top, copy)
-            install_editable(copy / where, copy, site, python.path, indexes)
+            install_editable(copy / where, copy, site, python.executable(), indexes)
             return [line for x in distributions(path=[str(site)]) for line in x.requires or ()]
 
     deciding = [file for file in files if file.suffix in DECIDE_METADATA]

@@ -35,6 +35,31 @@ class Python:
     def meets(self, marker: Marker | None, extra: str = "") -> bool:
         return marker is None or marker.evaluate({**self.markers, "extra": extra})
 
+    @property
+    def own_packages(self) -> list[str]:
+        """What is installed beneath pip's packages, which only a Conda environment has."""
+        return []
+
+    def distributions(self) -> set[str]:
+        """The names by which pip knows those packages."""
+        return set()
+
+    def executable(self) -> Path:
+        return self.path
+
+
+def bundled_setuptools(python: Path) -> list[Path]:
+    """The wheel that `python -m venv` installs, if this Python has one."""
+    query = (
+        "import sysconfig as s; "
+        "print(s.get_path('stdlib') + '/ensurepip/_bundled'); "
+        "print(s.get_config_var('WHEEL_PKG_DIR') or '')"
+    )
+    # Debian and Fedora keep the wheel apart from the standard library.
+    folders = subprocess.check_output([python, "-ISc", query], text=True).splitlines()
+    wheels = [wheel for name in folders if name for wheel in Path(name).glob("setuptools-*.whl")]
+    return wheels[:1]
+
 
 def running_python() -> Python:
     return Python(platform.python_version(), Path(sys.executable).resolve())

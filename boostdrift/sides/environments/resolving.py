@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -85,14 +86,20 @@ def compile_packages(request: Request, *options: str) -> list[Table]:
         for name, lines in inputs.items():
             (folder / name).write_text("\n".join(lines), encoding="utf-8")
         indexes = with_files(request.indexes, request.files, folder)
-        uv(
-            *("pip", "compile", "wanted.txt", "pyproject.toml", "-c", "constraints.txt"),
-            *("--overrides=overrides.txt", "--excludes=excluded.txt", "-o", "pylock.toml"),
-            *(f"-p{request.python.path}", "--no-header", *indexes.arguments(), *options),
+        arguments = [
+            *("-c", "constraints.txt", "--overrides=overrides.txt", "--excludes=excluded.txt"),
+            *(f"-p{request.python.executable()}", *indexes.arguments(), *options),
             *(f"--only-binary={name}" for name in sorted(wheels_only)),
-            folder=folder,
-            variables=indexes.variables(),
-        )
+        ]
+        run = partial(uv, "pip", folder=folder, variables=indexes.variables())
+        if beneath := request.python.distributions():
+            # pip leaves a Conda package in place unless a requirement rules out its release.
+            trial = ("install", "--dry-run", "-r", "wanted.txt", "-r", "pyproject.toml")
+            plan = run(*trial, *arguments, report=True)
+            replaced = map(canonicalize_name, re.findall(r"(?m)^ - ([\w.-]+)", plan))
+            excluded = [*request.excluded, *beneath.difference(replaced)]
+            (folder / "excluded.txt").write_text("\n".join(excluded), encoding="utf-8")
+        run("compile", "wanted.txt", "pyproject.toml", "--no-header", "-opylock.toml", *arguments)
         document = tomllib.loads((folder / "pylock.toml").read_text(encoding="utf-8"))
     packages: list[Table] = document.get("packages", [])
     for package in packages:

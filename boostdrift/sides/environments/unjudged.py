@@ -1,6 +1,5 @@
 """Changes to pins that neither side's environment shows, and that must not pass as no change."""
 
-import codecs
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from boostdrift.sides.environments.documents import read_text
 from boostdrift.sides.environments.finding import CONDA, LOCKS, folders_up, label
 from boostdrift.sides.environments.names import NUMERIC
 from boostdrift.sides.environments.pins import Lock
@@ -22,6 +22,9 @@ PIN_FILES = (
     "setup.cfg", "Pipfile", "pdm.lock", "environment*.y*ml", "pixi.toml", ".python-version",
     "runtime.txt", "Dockerfile*",
 )  # fmt: skip
+# A bump may also add a package to these, lift a limit, or raise a floor that the lock meets.
+MANIFESTS = ("pyproject.toml", "Pipfile", "setup.py", "setup.cfg", "requirements.in")
+NOT_PACKAGES = ("version", "python", "requires-python", "python-requires", "python-version")
 # A line such as `pip install xgboost==3.3.0` in these is skipped when a check runs them.
 SCRIPTS = ("Makefile", "*.sh")
 FOR_TOOLS = re.compile(r"(?<![a-z])(dev|develop|development|tests?|testing|lint|docs?|ci)(?![a-z])")
@@ -60,7 +63,7 @@ def refuse_unjudged_bumps(
     judged = new_lock.versions.keys() - unmoved
     changed, used = [], {*old_lock.files, *new_lock.files}
     for file in sorted(files | scripts | used):
-        before, after = _text(old_top / file), _text(new_top / file)
+        before, after = read_text(old_top / file), read_text(new_top / file)
         if before == after:
             continue
         shown = label(new_top / file, new_project.resolve())
@@ -73,7 +76,12 @@ def refuse_unjudged_bumps(
                 if bump.name in NUMERIC or not FOR_TOOLS.search(file):
                     _refuse_bump(bump, shown, new_lock)
             # The file that a lock is made from, or an export of it, changes together with it.
-            if file in files and not (every and all(x.name in judged for x in every)):
+            if Path(file).name in MANIFESTS and old_lock.versions != new_lock.versions:
+                installed = {*old_lock.versions, *new_lock.versions, *NOT_PACKAGES}
+                is_accounted_for = all(bump.name in installed for bump in every)
+            else:
+                is_accounted_for = bool(every) and all(bump.name in judged for bump in every)
+            if file in files and not is_accounted_for:
                 changed.append(shown)
     return changed
 
@@ -118,7 +126,8 @@ def _refuse_bump(bump: Bump, file: str, new: Lock) -> None:
 def _behind_markers(bumps: list[Bump], file: str, new: Lock) -> list[str]:
     """A bump in the lock itself that changed nothing here is for another Python or platform."""
     hidden = [x for x in bumps if not (x.is_floor or new.versions[x.name].startswith((x.new, "@")))]
-    was_chosen = new.python_source.endswith(("--python", ".python-version", "Pipfile.lock"))
+    choosers = ("--python", ".python-version", "Pipfile.lock")
+    was_chosen = new.conda is not None or new.python_source.endswith(choosers)
     for bump in (x for x in hidden if x.name in NUMERIC and not was_chosen):
         raise UserError(
             f"{file} moves {bump.name} from {bump.old} to {bump.new} only for another Python or "
@@ -132,13 +141,6 @@ def _matching(globs: Sequence[str], places: Iterable[tuple[Path, Path]]) -> set[
     """The files in and above each project's folder, from the top of its repository."""
     folders = [(folder, top) for project, top in places for folder in folders_up(project, top)]
     return {label(x, top) for folder, top in folders for glob in globs for x in folder.glob(glob)}
-
-
-def _text(path: Path) -> str:
-    content = path.read_bytes() if path.is_file() else b""
-    # PowerShell writes UTF-16, and pip reads it.
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if wide else "utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _bumps(before: str, after: str, may_fork: bool) -> Iterator[Bump]:

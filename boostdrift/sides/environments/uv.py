@@ -28,7 +28,13 @@ class UvError(UserError):
     pass
 
 
-def uv(*arguments: str | Path, folder: Path, variables: Mapping[str, str] | None = None) -> str:
+def uv(
+    *arguments: str | Path,
+    folder: Path,
+    variables: Mapping[str, str] | None = None,
+    report: bool = False,
+) -> str:
+    """Returns uv's output or, with `report`, its account of what it did."""
     from uv import find_uv_bin
 
     inherited = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
@@ -52,7 +58,7 @@ def uv(*arguments: str | Path, folder: Path, variables: Mapping[str, str] | None
             except UvError as error:
                 text = str(error) if REFUSED.search(str(error)) else text
         raise UvError(" ".join(mask_sources(text).split()).removeprefix("error: "))
-    return finished.stdout
+    return finished.stderr if report else finished.stdout
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from boostdrift.sides.environments.documents import Table, read_toml
 from boostdrift.sides.environments.formats.pylock import archive_pin
 from boostdrift.sides.environments.formats.pyproject import refuse_stale
 from boostdrift.sides.environments.formats.requirements import add_place
-from boostdrift.sides.environments.indexes import Indexes, unless_pypi
+from boostdrift.sides.environments.indexes import Indexes, public_index, unless_pypi
 from boostdrift.sides.environments.local_files import local_path, local_pin
 from boostdrift.sides.environments.pins import Declared, Pin, exact_version
 from boostdrift.sides.environments.pythons import Python
@@ -57,7 +57,7 @@ def _declared(packages: Table, sources: list[Table], file: Path, python: Python)
             continue
         declared.hashes[name] = tuple(sorted(entry.get("hashes", ())))
         if (index := urls.get(entry.get("index"), first)) != first:
-            declared.index_of[name] = index or Indexes().on_this_machine().urls[-1]
+            declared.index_of[name] = index or public_index()
         extras = set(entry.get("extras", ()))
         if place := os.path.expandvars(_place(entry)):
             add_place(declared, name, place, extras, file.parent)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from boostdrift.sides.environments.documents import Table, read_toml
 from boostdrift.sides.environments.formats.pylock import archive_pin
 from boostdrift.sides.environments.formats.pyproject import stale
 from boostdrift.sides.environments.formats.requirements import add_place
-from boostdrift.sides.environments.indexes import Indexes, with_login
+from boostdrift.sides.environments.indexes import Indexes, public_index, with_login
 from boostdrift.sides.environments.local_files import local_pin
 from boostdrift.sides.environments.pins import Declared, Folder, Pin
 from boostdrift.sides.environments.pythons import Python, running_python
@@ -34,7 +35,11 @@ def read(file: Path, python: Python) -> Declared:
         if source.get("type") == "directory":
             declared.folders.append(Folder((file.parent / source["url"]).resolve()))
         else:
-            declared.pins.append(_pin(name, entry, sources, file.parent))
+            pin = _pin(name, entry, sources, file.parent)
+            # An entry without a source was locked from PyPI, whatever else has its name.
+            if not source and (declared.indexes.default or declared.indexes.extra):
+                pin = replace(pin, index=public_index())
+            declared.pins.append(pin)
     return declared
 
 
@@ -70,17 +75,19 @@ def _project(file: Path, python: Python) -> tuple[Declared, list[Dependency], di
     wanted = [
         x for x in wanted if not x.is_optional() and x.marker.validate(_marker_values(python))
     ]
-    sources, primary = {}, []
+    sources, primary, supplemental = {}, [], []
     for source in settings.get("source", ()):
         url = with_login(source.get("url", ""), "POETRY_HTTP_BASIC", source["name"])
         sources[source["name"]] = url
-        if source.get("priority", "primary") in ("primary", "default"):
-            primary.append(url)
-    # A primary source takes the place of PyPI, which has no URL here.
-    searched = [x for x in settings.get("source", ()) if x.get("priority") != "explicit"]
-    default = primary[-1] if primary and all(primary) else ""
-    extra = [url for x in searched if (url := sources[x["name"]]) not in ("", default)]
-    declared = Declared(indexes=Indexes(default, tuple(extra)), files=[file])
+        priority = source.get("priority", "secondary" if source.get("secondary") else "primary")
+        if priority in ("primary", "default"):
+            primary.append(url or public_index())
+        elif priority != "explicit":
+            supplemental.append(url or public_index())
+    # A primary source takes the place of PyPI.
+    *extra, default = primary or [""]
+    indexes = Indexes(default, tuple(extra), fallback=tuple(supplemental))
+    declared = Declared(indexes=indexes, files=[file])
     if poetry.is_package_mode and _has_code(package.name, file.parent, settings):
         declared.folders.append(Folder(file.parent))
     return declared, wanted, sources
@@ -140,10 +147,16 @@ def _satisfies(entry: Table, need: Dependency) -> bool:
 
 
 def _needs(entry: Table, extras: frozenset[Any], folder: Path, python: Python) -> list[Dependency]:
-    lines = [
-        x for k, v in entry.get("extras", {}).items() if canonicalize_name(k) in extras for x in v
-    ]
-    switched_on = {Dependency.create_from_pep_508(line, folder).name for line in lines}
+    switched_on = set()
+    for extra, lines in entry.get("extras", {}).items():
+        for line in lines if canonicalize_name(extra) in extras else ():
+            need = Dependency.create_from_pep_508(line, folder)
+            switched_on.add(need.name)
+            # One extra may ask for others by the package's own name.
+            is_own = need.name == canonicalize_name(entry["name"])
+            applies = need.marker.validate(_marker_values(python, extra))
+            if is_own and applies and not need.extras <= extras:
+                return _needs(entry, extras | need.extras, folder, python)
     needs = [
         Factory.create_dependency(name, each, root_dir=folder)
         for name, value in entry.get("dependencies", {}).items()

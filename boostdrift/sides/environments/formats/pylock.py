@@ -37,6 +37,9 @@ def of_document(document: Table, folder: Path, python: Python) -> Declared:
             path = (folder / package["directory"]["path"]).resolve()
             declared.folders.append(Folder(path / package["directory"].get("subdirectory", "")))
         else:
+            # A flat index is a mere list of files, so the lock's own URLs are used.
+            if without_login(package.get("index", "")) in map(without_login, indexes.links):
+                package = {key: value for key, value in package.items() if key != "index"}
             declared.pins.append(pin_of(package, folder, logins))
     return declared
 

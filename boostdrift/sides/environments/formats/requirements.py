@@ -14,15 +14,17 @@ from boostdrift.sides.environments.indexes import Indexes, located, unless_pypi
 from boostdrift.sides.environments.local_files import local_path
 from boostdrift.sides.environments.pins import Declared, Folder
 from boostdrift.sides.environments.pythons import Python
+from boostdrift.sides.environments.uv import private_folder
 from boostdrift.support.errors import UserError
 from boostdrift.support.masking import mask_sources
 
 FROM_CONDA = re.compile(r"conda create|@EXPLICIT|file://\S*/(croot|conda-bld|feedstock_root)/")
 
 
-def read(file: Path, python: Python) -> Declared:
+def read(file: Path, python: Python, lines: list[str] | None = None) -> Declared:
+    """`lines` stand in for the file's text, where that holds them among other things."""
     declared = Declared(indexes=Indexes(best_of_all=True))
-    for line, path, is_constraint in _lines(file, declared.files, (), False):
+    for line, path, is_constraint in _lines(file, declared.files, (), False, lines):
         if hasattr(line, "options"):
             declared.indexes = _with_options(declared.indexes, line.options, path.parent)
         elif not python.meets(line.marker):
@@ -61,10 +63,12 @@ def expanded(text: str) -> str:
 
 
 def _lines(
-    file: Path, seen: list[Path], above: tuple[Path, ...], is_constraint: bool
+    file: Path,
+    seen: list[Path],
+    above: tuple[Path, ...],
+    is_constraint: bool,
+    given: list[str] | None = None,
 ) -> Iterator[tuple[Any, Path, bool]]:
-    from pip_requirements_parser import RequirementsFile
-
     if file.resolve() in above:
         raise UserError(f"{file.name} includes itself.")
     if not file.is_file():
@@ -72,12 +76,12 @@ def _lines(
             f"{above[-1].name} includes {mask_sources(file.name)}, which is not a file here."
         )
     seen.append(file)
-    parsed = RequirementsFile.from_file(str(file))
+    parsed = _parse(file, given)
     for line in (*parsed.comments, *parsed.invalid_lines, *parsed.requirements):
         if FROM_CONDA.search(line.line):
             raise UserError(
                 f"{file.name} lists a Conda environment ({mask_sources(line.line)[:80]!r}), which "
-                "cannot be built here. Write it again with: pip list --format=freeze"
+                "pip cannot install. In its place, commit: conda env export > environment.yml"
             )
     for line in parsed.invalid_lines:
         raise UserError(
@@ -87,9 +91,21 @@ def _lines(
         yield line, file, is_constraint
         for option in ("requirements", "constraints"):
             for name in getattr(line, "options", {}).get(option, ()):
-                included = Path(os.path.normpath(file.parent / expanded(name)))
+                # Conda's users long had to write `-r file:requirements.txt`.
+                place = expanded(name).removeprefix("file:")
+                included = Path(os.path.normpath(file.parent / place))
                 only_limits = is_constraint or option == "constraints"
                 yield from _lines(included, seen, (*above, file.resolve()), only_limits)
+
+
+def _parse(file: Path, given: list[str] | None) -> Any:
+    from pip_requirements_parser import RequirementsFile
+
+    if given is None:
+        return RequirementsFile.from_file(str(file))
+    with private_folder() as folder:
+        (folder / "pip.txt").write_text("\n".join(given), encoding="utf-8")
+        return RequirementsFile.from_file(str(folder / "pip.txt"))
 
 
 def _with_options(indexes: Indexes, options: dict[str, Any], folder: Path) -> Indexes:

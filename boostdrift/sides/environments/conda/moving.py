@@ -1,0 +1,99 @@
+"""Changing some pins of a Conda lock, and as few others as can be."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from boostdrift.sides.environments.conda import channels, layers
+from boostdrift.sides.environments.conda.packages import PYTHON, Conda, Package, name_in
+from boostdrift.sides.environments.names import library_name
+from boostdrift.sides.environments.pins import Lock, Pin
+from boostdrift.support.errors import UserError
+
+
+def with_pins(
+    lock: Lock,
+    named: Sequence[Pin],
+    known: Iterable[Pin],
+    move_pip: Callable[[Lock, list[Pin]], Lock],
+) -> Lock:
+    """A package stays in its layer. A new one comes from the channels if they have it.
+
+    Builds among the `known` pins are preferred for packages that the lock lacks.
+    """
+    assert lock.conda
+    specs, fixed, for_pip = [], [], []
+    for pin in named:
+        if pin.conda:
+            fixed.append(pin.conda)
+        elif name := _name_in_channels(lock, pin):
+            specs.append(f"{name}=={pin.version}")
+        else:
+            for_pip.append(pin)
+    packages = layers.conda_packages(lock)
+    if specs or fixed:
+        builds = [pin.conda for pin in known if pin.conda]
+        packages = _solve_sparingly(lock.conda, packages, specs, fixed, builds)
+    pip = layers.pip_layer(lock, packages)
+    after = layers.joined(move_pip(pip, for_pip) if for_pip else pip, lock.conda)
+
+    libraries = {library_name(pin.name) for pin in named}
+    moved = {}
+    for name, shown in after.versions.items():
+        locked = lock.moved.get(name, [lock.versions.get(name, shown)])[0]
+        if locked != shown and name not in lock.loose and library_name(name) not in libraries:
+            moved[name] = [locked, shown]
+    loose = frozenset(name for name in lock.loose if library_name(name) not in libraries)
+    return replace(after, moved=moved, loose=loose & after.versions.keys())
+
+
+def releases_of(lock: Lock, package: str) -> list[str]:
+    """Empty unless the lock gets this package from a Conda channel."""
+    pin = lock.pin(package)
+    if not (lock.conda and pin and pin.conda):
+        return []
+    return channels.versions_of(lock.conda.channels, pin.conda.name)
+
+
+def _name_in_channels(lock: Lock, pin: Pin) -> str | None:
+    assert lock.conda
+    if pin.url:
+        return None
+    if present := lock.pin(pin.name):
+        return present.conda.name if present.conda else None
+    return pin.name if channels.versions_of(lock.conda.channels, pin.name) else None
+
+
+def _solve_sparingly(
+    conda: Conda,
+    present: Collection[Package],
+    specs: list[str],
+    fixed: list[Package],
+    known: Collection[Package],
+) -> list[Package]:
+    exact = [*specs, *(f"{package.name}=={package.version}" for package in fixed)]
+    moving = {name_in(spec) for spec in exact}
+    others = [package for package in present if package.name not in moving]
+    names = [package.name for package in others]
+    with suppress(channels.Unsolvable):
+        preferred = [package for package in known if package.name not in {*moving, *names}]
+        return channels.solve(conda.channels, [*exact, *names], preferred, [*fixed, *others])
+
+    # Something has to give way. A library that only the old releases needed may then go too.
+    needed = {name for package in present for name in package.needs}
+    asked = {name_in(spec) for spec in conda.specs}
+    kept = [
+        package.name
+        for package in others
+        if package.name in asked or package.name not in needed or package.is_for_python
+    ]
+    python = [package for package in others if package.name == PYTHON]
+    preferred += [package for package in others if package.name != PYTHON]
+    try:
+        return channels.solve(conda.channels, [*exact, *kept], preferred, [*fixed, *python])
+    except channels.Unsolvable as error:
+        version = layers.python_of(present).version
+        raise UserError(
+            f"{' '.join(exact)} cannot be installed from the Conda channels beside the other "
+            f"packages and Python {version}. ({error})"
+        ) from None

@@ -1,0 +1,55 @@
+"""Conda's three formats as their own tools write them, from conda-forge."""
+
+import json
+import os
+import subprocess
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from boostdrift.sides.environments.conda import channels
+from tests.locks import uv
+
+FILES = {"environment": "environment.yml", "conda-lock": "conda-lock.yml", "pixi": "pixi.lock"}
+
+
+@cache
+def _tools_home():
+    home = TemporaryDirectory(prefix="conda-tools-")
+    channels.install(channels.solve(["conda-forge"], ["pixi", "micromamba"]), Path(home.name))
+    # Both tools would otherwise download a table of names from GitHub.
+    Path(home.name, "names.json").write_text("{}")
+    return home
+
+
+def run_tool(folder, tool, *arguments):
+    command = [Path(_tools_home().name, "bin", tool), *arguments]
+    finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+def write_conda(folder, kind, conda, pip=()):
+    """`conda` maps each package to its range, and `pip` lists exact pins."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if kind == "pixi":
+        lines = ["[workspace]", 'name = "team"', 'channels = ["conda-forge"]']
+        lines += [f'platforms = ["{channels.this_platform()}"]', "conda-pypi-map = {}"]
+        lines += ["[dependencies]", *(f'{name} = "{range_}"' for name, range_ in conda.items())]
+        lines += ["[pypi-dependencies]", *('{} = "=={}"'.format(*pin.split("==")) for pin in pip)]
+        (folder / "pixi.toml").write_text("\n".join(lines) + "\n")
+        run_tool(folder, "pixi", "lock")
+        return
+    lines = ["name: team", "channels: [conda-forge, nodefaults]", "dependencies:"]
+    lines += [f"  - {name} {range_}  # Why we need it." for name, range_ in conda.items()]
+    lines += ["  - pip", f"  - pip: {json.dumps(list(pip))}"] if pip else []
+    (folder / "environment.yml").write_text("\n".join(lines) + "\n")
+    if kind == "conda-lock":
+        run_conda_lock(folder, "-f", "environment.yml", "-p", channels.this_platform())
+
+
+def run_conda_lock(folder, *arguments):
+    home = Path(_tools_home().name)
+    tool = ["tool", "run", "--no-config", "conda-lock", "lock", "--conda", home / "bin/micromamba"]
+    names = ["--pypi_to_conda_lookup_file", (home / "names.json").as_uri()]
+    uv(folder, *tool, *names, *arguments, variables=os.environ)
