@@ -16,14 +16,20 @@ FILES = {"environment": "environment.yml", "conda-lock": "conda-lock.yml", "pixi
 @cache
 def _tools_home():
     home = TemporaryDirectory(prefix="conda-tools-")
-    channels.install(channels.solve(["conda-forge"], ["pixi", "micromamba"]), Path(home.name))
+    channels.install(
+        channels.solve(["conda-forge"], ["pixi", "micromamba", "git-lfs"]), Path(home.name)
+    )
     # Both tools would otherwise download a table of names from GitHub.
     Path(home.name, "names.json").write_text("{}")
     return home
 
 
+def tools_folder():
+    return Path(_tools_home().name, "bin")
+
+
 def run_tool(folder, tool, *arguments):
-    command = [Path(_tools_home().name, "bin", tool), *arguments]
+    command = [tools_folder() / tool, *arguments]
     finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
@@ -52,4 +58,6 @@ def run_conda_lock(folder, *arguments):
     home = Path(_tools_home().name)
     tool = ["tool", "run", "--no-config", "conda-lock", "lock", "--conda", home / "bin/micromamba"]
     names = ["--pypi_to_conda_lookup_file", (home / "names.json").as_uri()]
-    uv(folder, *tool, *names, *arguments, variables=os.environ)
+    # micromamba would trust only the certificates in its own folder, and not this machine's.
+    variables = os.environ | {"MAMBA_SSL_VERIFY": os.environ.get("SSL_CERT_FILE", "<system>")}
+    uv(folder, *tool, *names, *arguments, variables=variables)

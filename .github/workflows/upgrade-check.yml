@@ -1,17 +1,22 @@
 name: Upgrade check
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
 
 concurrency:
-  group: upgrade-check-${{ github.event.pull_request.number }}
+  group: upgrade-check-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:
   check:
     runs-on: ubuntu-latest
+    timeout-minutes: 120
+    env:
+      # A pull request is checked out as merged into its target branch, which is then HEAD^1.
+      # A merge queue may rebase it instead, and so names the commit before it.
+      BASE: ${{ github.event.merge_group.base_sha }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -49,11 +54,10 @@ jobs:
       # changed, the check still runs, with a weaker guard.
       - name: Allow user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0 || true
-      # The checkout is the pull request merged into its target branch, which is the first parent.
       - name: Judge the upgrade
         run: |
           out="$RUNNER_TEMP/verdict"
-          "$RUNNER_TEMP/tool/bin/boostdrift" compare HEAD^1 \
+          "$RUNNER_TEMP/tool/bin/boostdrift" compare "${BASE:-HEAD^1}" \
             --md "$out.md" --json "$out.json" --html "$out.html" > "$out.txt"
       # Unlike the Markdown, the other reports can quote your rows and the output of your commands.
       - name: Show the verdict
@@ -93,7 +97,7 @@ jobs:
           export PATH="$VIRTUAL_ENV/bin:$RUNNER_TEMP/tool/bin:$PATH"
           uv pip install -r requirements.txt
           dvc repro
-          { printf '\n### dvc metrics diff\n\n'; dvc metrics diff --md HEAD^1; } >> "$GITHUB_STEP_SUMMARY"
+          { printf '\n### dvc metrics diff\n\n'; dvc metrics diff --md "${BASE:-HEAD^1}"; } >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.refresh.outcome == 'success' }}
         with:
@@ -125,6 +129,7 @@ jobs:
     needs: check
     if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
     runs-on: ubuntu-latest
+    timeout-minutes: 5
     permissions:
       pull-requests: write
     steps:

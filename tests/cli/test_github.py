@@ -58,20 +58,62 @@ def test_any_command_is_written_as_it_is(command):
         ("poetry.lock", ["pip"]),
         ("requirements.txt", ["pip"]),
         ("pylock.toml", []),
-        ("environment.yml", []),
+        ("environment.yml", ["conda"]),
+        ("pixi.lock", []),
     ],
 )
 def test_dependabot_watches_the_projects_lock_where_it_lies(lock, ecosystems):
     Path("ml/train").mkdir(parents=True)
-    Path("ml", lock).touch()
+    Path("ml", lock).write_text("# dependencies")
     output = init("ml/train", "--command", "make")
     *packages, _ = load(".github/dependabot.yml")["updates"]
     assert [update["package-ecosystem"] for update in packages] == ecosystems
     assert (lock in output) == (not ecosystems)
     for update in packages:
         assert update["directory"] == "/ml"
-        assert {"dependency-type": "direct"} in update["allow"]
-        assert {"dependency-name": "xgboost-cpu"} in update["allow"]
+        assert update["allow"] == [{"dependency-type": "all"}]
+
+
+def test_of_two_locks_the_settings_name_the_one_that_dependabot_moves():
+    for name in ("uv.lock", "requirements.txt"):
+        Path(name).touch()
+    assert "If you install from requirements.txt" in init(".", "--command", "make")
+    assert load("boostdrift.yaml")["compare"]["lock"] == "uv.lock"
+    assert load(".github/dependabot.yml")["updates"][0]["package-ecosystem"] == "uv"
+
+
+def test_each_project_of_a_monorepo_has_its_own_status_check():
+    for folder in ("churn", "prices"):
+        Path(folder).mkdir()
+        init(folder, "--command", "make")
+    workflows = [load(file) for file in Path(".github/workflows").iterdir()]
+    jobs = [job for workflow in workflows for job in workflow["jobs"].values()]
+    assert len({job["name"] for job in jobs}) == 4
+    assert all(job["timeout-minutes"] for job in jobs)
+    assert all("merge_group" in workflow["on"] for workflow in workflows)
+
+
+@pytest.mark.parametrize(
+    ("place", "is_pointed_out"),
+    [
+        ("git+ssh://git@example.org/b@abc", True),
+        ("git+file://localhost/src@abc", True),
+        ("git+https://example.org/b@abc", False),
+    ],
+)
+def test_an_origin_that_github_cannot_reach_is_pointed_out(place, is_pointed_out, monkeypatch):
+    monkeypatch.setattr(github, "own_requirement", lambda: f"boostdrift @ {place}")
+    assert ("GitHub cannot install" in init(".", "--command", "make")) == is_pointed_out
+
+
+def test_dvc_is_installed_for_its_remote_and_given_its_login():
+    Path(".dvc").mkdir()
+    Path(".dvc/config").write_text("['remote \"store\"']\n    url = s3://bucket/data\n")
+    assert "AWS_ACCESS_KEY_ID" in init(".", "--command", "dvc repro")
+    steps = {step.get("name"): step for step in load(WORKFLOW)["jobs"]["check"]["steps"]}
+    assert "'dvc[s3]'" in steps["Install boostdrift"]["run"]
+    assert "AWS_ACCESS_KEY_ID" in steps["Fetch both sides' data with DVC"]["env"]
+    assert "env" not in steps["Judge the upgrade"]
 
 
 def test_the_projects_python_is_used_if_boostdrift_runs_on_it():

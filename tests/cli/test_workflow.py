@@ -1,6 +1,7 @@
 """The workflow's shell steps on a real merge commit, with a stand-in for `gh`."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from tests.cli.lfs import serve_lfs
+from tests.conda_locks import tools_folder
 from tests.projects import commit, read_json, run, variables
 
 pytestmark = pytest.mark.upgrades
@@ -60,6 +63,7 @@ class Runner:
             "PATH": f"{tools}:/usr/bin:/bin",
             "UV_CACHE_DIR": run(folder, "uv", "cache", "dir").strip(),
             "RUNNER_TEMP": str(self.temp),
+            "GITHUB_WORKSPACE": str(folder / "checkout"),
             "GITHUB_ENV": str(self.temp / "variables"),
             "GITHUB_STEP_SUMMARY": str(self.temp / "summary.md"),
             "GITHUB_REPOSITORY": "team/models",
@@ -155,6 +159,39 @@ def test_a_command_is_judged_against_the_target_branch(kind, repository, tmp_pat
     assert "FAIL" in runner.ours() and "MARKEDCELL" not in runner.ours()
     is_in_the_log = "MARKEDCELL" in "".join(capfd.readouterr())
     assert is_in_the_log == (kind == "uv")
+
+
+def test_both_sides_get_their_own_data_from_lfs_and_dvc(repository, tmp_path, monkeypatch):
+    project, runner = repository / "ml", Runner(tmp_path / "runner")
+    (runner.folder / "bin/git-lfs").symlink_to(tools_folder() / "git-lfs")
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{tools_folder()}")
+    monkeypatch.setenv("DVC_NO_ANALYTICS", "1")
+    (project / "requirements.txt").write_text("scikit-learn==1.7.2\n")
+    reads = "assert open('lfs.bin').read() == open('dvc.bin').read()\n"
+    (project / "train.py").write_text(reads + TRAIN)
+    (project / "team.py").write_text("ROUNDS = 5\n")
+    run(repository, "git", "lfs", "install", "--local")
+    run(repository, "git", "lfs", "track", "lfs.bin")
+    run(repository, "dvc", "init", "-q")
+    run(repository, "dvc", "remote", "add", "-d", "store", tmp_path / "remote")
+
+    def save(content):
+        for name in ("lfs.bin", "dvc.bin"):
+            (project / name).write_text(content)
+        run(project, "dvc", "add", "dvc.bin")
+        run(project, "dvc", "push")
+        commit(repository)
+
+    with serve_lfs(repository / ".git/lfs/objects", "x-access-token:made-up") as url:
+        (repository / ".lfsconfig").write_text(f"[lfs]\nurl = {url}/lfs\n")
+        runner.fixed["GITHUB_SERVER_URL"] = url
+        save("old rows")
+        run(repository, "git", "checkout", "-qb", "change")
+        run(project, "boostdrift", "init", ".", "--command", "dvc --version && python train.py")
+        save("newer rows")
+        assert runner.pull_request(repository) == []
+    assert "PASS" in runner.ours()
+    assert "made-up" not in (runner.folder / "checkout/.git/config").read_text()
 
 
 def test_a_check_that_cannot_be_made_fails_and_says_so(repository, tmp_path):

@@ -20,9 +20,8 @@ print((boostdrift.load_model(sys.argv[1]).predict("rows.csv") == rows.churned).m
 def test_a_project_with_text_columns_runs(tmp_path):
     venv, project = tmp_path / "venv", tmp_path / "project"
     run(tmp_path, "uv", "venv", "--python=3.11", venv)
-    run(
-        tmp_path, "uv", "pip", "install", f"--python={venv}", "--resolution=lowest-direct", CHECKOUT
-    )
+    lowest = ("--resolution=lowest-direct", f"{CHECKOUT}[study]")
+    run(tmp_path, "uv", "pip", "install", f"--python={venv}", *lowest)
     inside = {"PATH": f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}"}
 
     cases = {name: {"early_stopping": {"patience": 5}} for name in BOOSTERS}

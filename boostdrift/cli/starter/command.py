@@ -9,7 +9,7 @@ from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.templating import render
 from boostdrift.settings.project import RESERVED_EXPERIMENTS
 from boostdrift.sides.environments import finding
-from boostdrift.sides.environments.pythons import running_python
+from boostdrift.sides.environments.pythons import Python, running_python
 from boostdrift.support.errors import UserError
 
 SETTINGS = "boostdrift.yaml"
@@ -24,8 +24,9 @@ def add_command(folder: Path, command: str) -> None:
             f"{folder / SETTINGS} already exists. Add the command under `commands` there."
         )
     top, draft = repository.enclosing(root), Draft(root)
-    draft.create(SETTINGS, render(SETTINGS, name=name, command=command))
-    github.add_check(draft, top or root, _setup(draft, top or root))
+    setup, chosen_lock = _setup(draft, top or root)
+    draft.create(SETTINGS, render(SETTINGS, name=name, command=command, lock=chosen_lock))
+    github.add_check(draft, top or root, setup)
     summary = (
         f"Each check will run this command as written, more than once: {command}\n"
         "It runs in a scratch copy of the repository, without the network. If it must download "
@@ -49,19 +50,36 @@ def _name(command: str) -> str:
     return f"{name}_command" if name in RESERVED_EXPERIMENTS else name
 
 
-def _setup(draft: Draft, top: Path) -> github.Setup:
-    """A missing lock or Python does not stop `init`, since the team can add it afterwards."""
-    lock, python = None, running_python()
+def _setup(draft: Draft, top: Path) -> tuple[github.Setup, str]:
+    """Also the lock that the settings must name, where there are several.
+
+    A missing lock or Python does not stop `init`, since the team can add it afterwards.
+    """
+    lock, chosen, python = None, "", running_python()
     try:
-        lock = finding.find_locks(draft.root, top, None)[0]
-        python, source = finding.choose_python(lock, draft.root, top, None)
+        lock, *others = finding.find_locks(draft.root, top, None)
+        if others:
+            # A bot moves one file at a time, and the check would then stop to ask which counts.
+            chosen = finding.label(lock, draft.root)
+            draft.notes.append(
+                f"Upgrades are judged by {chosen}. If you install from "
+                f"{' or '.join(other.name for other in others)}, change `lock` in {SETTINGS}, and "
+                "Dependabot's settings with it."
+            )
+        # A Conda environment brings its own Python.
+        if not finding.is_conda(lock):
+            python = _python_for(lock, draft, top)
     except UserError as error:
         draft.notes.append(f"No check can run yet: {error}")
-    else:
-        if not (draft.root / source).is_file():
-            draft.notes.append(
-                "The project names no Python, so the workflow uses "
-                f"{github.minor_version(python.version)}. If you train on another, write it in a "
-                ".python-version file."
-            )
-    return github.Setup(lock, python.version)
+    return github.Setup(lock, python.version), chosen
+
+
+def _python_for(lock: Path, draft: Draft, top: Path) -> Python:
+    python, source = finding.choose_python(lock, draft.root, top, None)
+    if not (draft.root / source).is_file():
+        draft.notes.append(
+            "The project names no Python, so the workflow uses "
+            f"{github.minor_version(python.version)}. If you train on another, write it in a "
+            ".python-version file."
+        )
+    return python

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from boostdrift.cli.starter import storage
 from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.origin import OWN, own_requirement
 from boostdrift.cli.starter.templating import render
@@ -16,8 +17,14 @@ from boostdrift.sides.environments.names import NUMERIC
 from boostdrift.sides.environments.pythons import running_python
 from boostdrift.support.errors import UserError
 
-# Dependabot's name for each kind of lock. It cannot update a pylock.toml.
-ECOSYSTEMS = {"uv.lock": "uv", "pylock.toml": None}
+# Dependabot's name for each kind of lock that it can update.
+ECOSYSTEMS = {
+    "uv.lock": "uv",
+    "environment.yml": "conda",
+    "environment.yaml": "conda",
+    **dict.fromkeys(("poetry.lock", "Pipfile.lock", "Pipfile"), "pip"),
+    **dict.fromkeys(("requirements.txt", "pyproject.toml"), "pip"),
+}
 # Environments are left out. They are large, and uv rebuilds them in seconds.
 CACHED = ("uv", "boostdrift/fits", "boostdrift/resolutions")
 UNKNOWN_ORIGIN = "boostdrift @ git+URL@COMMIT"
@@ -48,7 +55,13 @@ def add_check(draft: Draft, top: Path, setup: Setup) -> None:
         path = top / ".github" / name
         if path.with_suffix(".yaml").exists() or not draft.offer(path, text):
             draft.notes.append(f"Left your own {path.stem} settings in {path.parent} as they are.")
-    if setup.lock and not _ecosystem(setup.lock):
+    if (dvc := _dvc(top, folder, setup)) and dvc.schemes:
+        login = f"the secrets {', '.join(dvc.secrets)}" if dvc.secrets else "any login in that step"
+        draft.notes.append(
+            f"The workflow fetches both sides' data with DVC. It needs {login}, stored for both "
+            "Actions and Dependabot."
+        )
+    if setup.lock and not ECOSYSTEMS.get(setup.lock.name):
         draft.notes.append(
             f"Dependabot cannot update {setup.lock.name}, so move its pins yourself."
         )
@@ -66,6 +79,8 @@ def workflow_text(top: Path, folder: str, setup: Setup, source: str) -> str:
         cached=CACHED,
         boostdrift=source,
         install=setup.install,
+        uses_lfs=storage.uses_lfs(top),
+        dvc=_dvc(top, folder, setup),
     )
 
 
@@ -73,12 +88,18 @@ def dependabot_text(top: Path, setup: Setup) -> str:
     folder = label(setup.lock.parent, top) if setup.lock else "."
     return render(
         "dependabot.yml",
-        ecosystem=setup.lock and _ecosystem(setup.lock),
+        ecosystem=setup.lock and ECOSYSTEMS.get(setup.lock.name),
         directory="/" if folder == "." else f"/{folder}",
         # The list also limits security updates, so a team's own packages must all stay on it.
-        all_direct=not setup.lock_is_ours,
+        every_package=not setup.lock_is_ours,
         libraries=sorted([*NUMERIC, "optuna"]),
     )
+
+
+def _dvc(top: Path, folder: str, setup: Setup) -> storage.Dvc | None:
+    """A team's command may call DVC, but a pipeline of ours needs it only to fetch data."""
+    dvc = storage.find_dvc(top / folder, top)
+    return dvc if dvc and (dvc.schemes or not setup.install) else None
 
 
 def can_run_on(python: str) -> bool:
@@ -89,10 +110,6 @@ def minor_version(python: str) -> str:
     return ".".join(python.split(".")[:2])
 
 
-def _ecosystem(lock: Path) -> str | None:
-    return ECOSYSTEMS.get(lock.name, "pip")
-
-
 def _slug(folder: str) -> str:
     return "upgrade-check" + ("" if folder == "." else "-" + re.sub(r"[^\w-]+", "-", folder))
 
@@ -101,9 +118,11 @@ def _source(draft: Draft, top: Path) -> str:
     """The requirement by which the workflow installs boostdrift."""
     source = re.sub("^-e ", f"{OWN} @ ", own_requirement() or UNKNOWN_ORIGIN)
     source = source.replace(f"@ {top.as_uri()}/", "@ file://${{ github.workspace }}/")
-    if source == UNKNOWN_ORIGIN or re.search(r"file://(?!\$)", source):
+    # A runner has no SSH key, and none of this machine's files or servers.
+    is_out_of_reach = re.search(r"file://(?!\$)|ssh://|://(localhost|127\.[\d.]+)[:/]", source)
+    if source == UNKNOWN_ORIGIN or is_out_of_reach:
         draft.notes.append(
             f"GitHub cannot install boostdrift from `{source}`. Wherever the new files name that "
-            "place, put a Git URL, as in: boostdrift @ git+https://HOST/boostdrift@COMMIT"
+            "place, put an HTTPS URL, as in: boostdrift @ git+https://HOST/boostdrift@COMMIT"
         )
     return source

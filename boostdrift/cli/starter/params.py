@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from boostdrift.cli.starter.releases import preferred_releases
 from boostdrift.cli.starter.survey import Survey, column_settings, written_settings
 from boostdrift.cli.starter.templating import render
-from boostdrift.study.pipeline.libraries import installed
 
 # Above this, plain numbers go unlisted: DVC reads the file again for every stage.
 MOST_LISTED = 200
@@ -30,7 +30,7 @@ def params_text(found: Survey, file: str) -> str:
     if len(roles) > MOST_LISTED:
         notable = {*found.chosen, *found.leaks}
         roles = {name: role for name, role in roles.items() if role != "number" or name in notable}
-    version = installed("scikit-learn").get("scikit-learn", "0")
+    version = preferred_releases()["scikit-learn"][0]
     name = re.sub(r"[^a-z0-9]+", "_", Path(file).name.split(".")[0].lower()).strip("_")
     return render(
         "params.yaml",

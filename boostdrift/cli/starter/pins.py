@@ -1,23 +1,21 @@
 """The pins that a new pipeline needs, chosen so that they work beside the team's own."""
 
 import shlex
-from functools import cache
-from importlib import metadata
+from collections.abc import Sequence
 from pathlib import Path
-
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.github import Setup, can_run_on, minor_version
 from boostdrift.cli.starter.origin import OWN, own_requirement
+from boostdrift.cli.starter.releases import has_the_extra, pipeline_needs, preferred_releases
 from boostdrift.sides.environments import finding
+from boostdrift.sides.environments.indexes import Indexes
 from boostdrift.sides.environments.locks import Lock, library_name, read_lock
 from boostdrift.sides.environments.names import TWINS
 from boostdrift.sides.environments.pythons import running_python
 from boostdrift.sides.environments.resolving import Request, resolve
 from boostdrift.sides.environments.uv import UvError, explain
-from boostdrift.study.pipeline.libraries import OPTIONAL, installed
+from boostdrift.study.pipeline.libraries import OPTIONAL
 from boostdrift.support import layout
 from boostdrift.support.errors import UserError
 
@@ -37,13 +35,18 @@ def add_pins(draft: Draft, top: Path) -> Setup:
     """The team's own lock, here or above, is the one to judge. Ours only adds to it."""
     try:
         theirs = finding.find_locks(draft.root, top, None)[0]
+        if finding.is_conda(theirs):
+            raise UserError(
+                f"{finding.label(theirs, draft.root)} describes a Conda environment, and a "
+                f"pipeline is installed with pip. {INSTEAD}"
+            )
     except UserError as error:
         if not isinstance(error, finding.NoLock):
             draft.notes.append(
                 f"warning: upgrades are judged by the new {USUAL}, and not by your own packages, "
                 f"because {error}"
             )
-        return _pin_what_is_installed(draft, top)
+        return _pin_alone(draft, top)
     # The project's folder may not exist yet.
     lock = read_lock(theirs.parent, top, without=[OWN])
     versions, path = _resolved_beside(lock), finding.label(theirs, draft.root)
@@ -82,8 +85,13 @@ def add_pins(draft: Draft, top: Path) -> Setup:
     return _own_setup(draft, lock.python)
 
 
-def _pin_what_is_installed(draft: Draft, top: Path) -> Setup:
-    versions = {name: version for name, (version, _) in _installed_closure().items()}
+def _pin_alone(draft: Draft, top: Path) -> Setup:
+    if has_the_extra():
+        versions = {name: version for name, (version, _) in preferred_releases().items()}
+    else:
+        # The study's lock also holds the tools for developing boostdrift, which this leaves out.
+        nothing = Lock(USUAL, running_python(), "", (), Indexes().on_this_machine())
+        versions = _resolved_beside(nothing, also=OPTIONAL)
     _write(draft, USUAL, versions)
     python = running_python().version
     # Without this file, Dependabot would guess the Python and offer releases for the wrong one.
@@ -112,8 +120,8 @@ def _installer(file: Path, root: Path) -> str:
     return command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"
 
 
-def _resolved_beside(lock: Lock) -> dict[str, str]:
-    """The installed releases, moved as far as the team's pins and Python make it necessary.
+def _resolved_beside(lock: Lock, also: Sequence[str] = ()) -> dict[str, str]:
+    """The preferred releases, moved as far as the team's pins and Python make it necessary.
 
     pyarrow is left to the team, since it does not declare the NumPy that it needs.
     """
@@ -121,17 +129,16 @@ def _resolved_beside(lock: Lock) -> dict[str, str]:
         raise UserError(
             f"the pipeline cannot run on this project's Python {lock.python}. {INSTEAD}"
         )
-    needs = map(Requirement, metadata.requires(OWN) or [])
-    ours = [f"{x.name}{x.specifier}" for x in needs if lock.interpreter.meets(x.marker)]
+    ours = [f"{need.name}{need.specifier}" for need in pipeline_needs(lock.interpreter)]
     theirs = [
         pin.name + lock.ranges.get(pin.name, "") if pin.name in lock.loose else pin.requirement
         for pin in lock.pins
     ]
-    closure = _installed_closure()
+    closure = preferred_releases()
     request = Request(
         lock.interpreter,
         lock.indexes,
-        [*ours, *theirs],
+        [*ours, *also, *theirs],
         overrides=lock.overrides,
         excluded=[*lock.left_out, *(TWINS[x.name] for x in lock.pins if x.name in TWINS)],
         preferred={name: version for name, (version, _) in closure.items()},
@@ -147,39 +154,7 @@ def _resolved_beside(lock: Lock) -> dict[str, str]:
 
 
 def _write(draft: Draft, name: str, versions: dict[str, str], *includes: str) -> None:
-    closure = _installed_closure()
+    closure = preferred_releases()
     lines = [f"{package}=={versions[package]}{closure[package][1]}" for package in sorted(versions)]
     own = own_requirement() or UNKNOWN_ORIGIN
     draft.create(name, "\n".join([HEADING, *includes, own, *lines, ""]))
-
-
-@cache
-def _installed_closure() -> dict[str, tuple[str, str]]:
-    """The version of each package that boostdrift needs, and the marker that ends its line."""
-    conditions: dict[tuple[str, str], set[str]] = {}
-    waiting, seen = [(name, "", "") for name in (OWN, *OPTIONAL)], set()
-    while waiting:
-        wanted = name, extra, condition = waiting.pop()
-        if wanted in seen or not installed(name):
-            continue
-        seen.add(wanted)
-        found = next(iter(installed(name).items()))
-        conditions.setdefault(found, set()).add(condition)
-        for need in map(Requirement, metadata.requires(found[0]) or []):
-            if need.marker is None or need.marker.evaluate({"extra": extra}):
-                needed, own = canonicalize_name(need.name), _platform_condition(need)
-                waiting += [(needed, part, own or condition) for part in ("", *need.extras)]
-    return {
-        name: (version, "" if "" in when else f" ; {' or '.join(sorted(when))}")
-        for (name, version), when in conditions.items()
-        if name != OWN
-    }
-
-
-def _platform_condition(need: Requirement) -> str:
-    """A package that only some platforms need keeps its condition, so that others can install.
-
-    Dependabot takes a `python_version` in any condition for the project's own Python.
-    """
-    condition = str(need.marker or "")
-    return "" if "extra" in condition or "python_version" in condition else condition

@@ -9,6 +9,7 @@ from typing import Any
 from boostdrift.cli.starter import github, pins, pipeline, repository
 from boostdrift.cli.starter.draft import Draft
 from boostdrift.cli.starter.options import option_for
+from boostdrift.cli.starter.templating import render
 from boostdrift.sides.environments.finding import label
 from boostdrift.study.pipeline.stages import outputs_of
 from boostdrift.support.errors import UserError
@@ -43,9 +44,30 @@ def start_project(folder: Path, data: Path | None, options: dict[str, Any]) -> N
     setup = pins.add_pins(draft, top or root)
     repository.add_settings(draft, outputs, file)
     github.add_check(draft, top or root, setup)
+    steps = _add_makefile(draft, setup)
 
     repository.write(draft, top, summary)
-    print(f"Next: cd {shlex.quote(str(folder))} && dvc repro && dvc metrics show")
+    print(f"Next: cd {shlex.quote(str(folder))} && {steps} && dvc metrics show")
+
+
+def _add_makefile(draft: Draft, setup: github.Setup) -> str:
+    """Returns the commands that run the pipeline."""
+    # A new environment has pip alone.
+    install = [line.replace("uv pip install", "pip install --quiet") for line in setup.install]
+    if any(re.search(r"\buvx? ", line) for line in install):
+        install.insert(0, "pip install --quiet uv")
+    lock = label(setup.lock, draft.root) if setup.lock and not setup.lock_is_ours else ""
+    text = render(
+        "Makefile",
+        python=github.minor_version(setup.python),
+        lock=lock and " " + re.sub(r"[^\w./-]", "?", lock),
+        install=[line.replace("$", "$$") for line in install],
+    )
+    is_taken = any((draft.root / name).exists() for name in ("makefile", "GNUmakefile"))
+    if not is_taken and draft.offer("Makefile", text):
+        return "make && source .venv/bin/activate"
+    draft.notes.append("Left your own Makefile as it is, so install the pins yourself.")
+    return "dvc repro"
 
 
 def _add_table(draft: Draft, data: Path, file: str, options: dict[str, Any]) -> tuple[str, str]:
