@@ -83,7 +83,7 @@ def _tools_home():
     return TemporaryDirectory(prefix="lock-tools-")
 
 
-def run_tool(folder, tool, *arguments):
+def run_tool(folder, tool, *arguments, **settings):
     """Runs Poetry or Pipenv from an environment of its own. `tool` may have a version."""
     home = Path(_tools_home().name)
     variables = {k: v for k, v in os.environ.items() if k not in ("VIRTUAL_ENV", "PIP_FIND_LINKS")}
@@ -94,6 +94,7 @@ def run_tool(folder, tool, *arguments):
         "WORKON_HOME": str(home / "pipenv"),
         "PIPENV_CACHE_DIR": str(home / "pipenv-cache"),
         "PIPENV_IGNORE_VIRTUALENVS": "1",
+        **settings,
     }
     # The project's own uv settings must not decide where the tool comes from.
     start = ("tool", "run", "--no-config", "--from", tool, tool.partition("==")[0])

@@ -47,7 +47,7 @@ def test_a_command_gets_three_files_and_a_plain_account():
 
 @given(st.text(st.characters(codec="utf-8"), min_size=1) | st.sampled_from(["no", "1e3", "a: #b"]))
 def test_any_command_is_written_as_it_is(command):
-    text = render("boostdrift.yaml", name="1", command=command)
+    text = render("boostdrift.yaml", name="1", command=command, lock="")
     assert YAML(typ="safe").load(text)["commands"] == {"1": {"run": command}}
 
 

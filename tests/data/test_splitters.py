@@ -23,8 +23,9 @@ def outcome(split):
 @settings(max_examples=200)
 @given(LABELS, SHARES, SEEDS)
 def test_a_split_by_class(labels, share, seed):
+    labels = np.concatenate([labels, np.unique(labels), labels[::2], labels[::3]])
     sizes = np.unique(labels, return_counts=True)[1]
-    assume(sizes.min() > 1 and np.ceil(len(labels) * share) >= len(sizes))
+    assume(np.ceil(len(labels) * share) >= len(sizes))
     theirs = model_selection.StratifiedShuffleSplit(1, test_size=share, random_state=seed)
     expected = outcome(lambda: next(theirs.split(labels, labels)))
     assert outcome(lambda: splitters.split_by_class(labels, share, seed)) == expected

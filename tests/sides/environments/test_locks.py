@@ -71,10 +71,7 @@ def test_a_damaged_resolution_is_made_again(top, write):
             {"requirements.txt": "# $ conda create --name <env>\nnumpy=1.2=py_0"},
             "Conda environment",
         ),
-        (
-            {"environment.yml": "", "pyproject.toml": "[project]"},
-            "environment.yml describes a Conda",
-        ),
+        ({"environment.yml": "", "pyproject.toml": "[project]"},),
         ({"requirements.txt": "", ".python-version": "3.99"}, "3.99, which .python-version asks"),
         ({"pyproject.toml": '[project]\ndependencies = ["a b"]'}, "cannot read pyproject.toml"),
     ],

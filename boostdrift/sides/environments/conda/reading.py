@@ -42,7 +42,9 @@ class CondaLayer:
                 continue
             specs = [spec for spec in self.file.conda.specs if name_in(spec) == package.name]
             asked = [channels.parse_spec(spec).version or "" for spec in specs]
-            if not locked and package.version not in [_bare(version) for version in asked]:
+            is_exact = locked or package.version in [_bare(version) for version in asked]
+            # The system's libraries are left out, since they would fill the report's list.
+            if not is_exact and (specs or package.is_for_python or package.name == PYTHON):
                 loose.add(pin.name)
                 ranges[pin.name] = ",".join(_standard_range(text) for text in asked if text)
             if package.name in locked and locked[package.name].version != package.version:
