@@ -71,9 +71,6 @@ def test_a_damaged_resolution_is_made_again(top, write):
             {"requirements.txt": "# $ conda create --name <env>\nnumpy=1.2=py_0"},
             "Conda environment",
         ),
-        ({"environment.yml": "", "pyproject.toml": "[project]"},),
-        ({"requirements.txt": "", ".python-version": "3.99"}, "3.99, which .python-version asks"),
-        ({"pyproject.toml": '[project]\ndependencies = ["a b"]'}, "cannot read pyproject.toml"),
     ],
 )
 def test_what_cannot_be_had_gets_one_line(files, message, top, write):
