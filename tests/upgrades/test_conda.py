@@ -1,10 +1,11 @@
 """Whole checks of Conda projects, with real packages from conda-forge."""
 
+import os
 import shutil
 
 import pytest
 
-from tests.conda_locks import FILES, write_conda
+from tests.conda_locks import FILES, tools_folder, write_conda
 from tests.projects import CHECKOUT, commit, read_json, run
 
 pytestmark = pytest.mark.upgrades
@@ -43,6 +44,15 @@ def test_pandas_3_fails_and_a_harmless_bump_passes(kind, tmp_path):
     print(output)
     assert read_json(tmp_path / "check.json")["decision"] == "pass"
     assert "1.5.2" in output and "2.1.0" in output and "not judged" not in output.lower()
+
+
+@pytest.mark.parametrize("start", ["pixi run train", "conda run -n team python train.py"])
+def test_a_command_may_go_through_its_tool(start, tmp_path, monkeypatch):
+    project = flights(tmp_path / "project", "pixi")
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{tools_folder()}")
+    run(project, "pixi", "task", "add", "train", "python train.py")
+    output = run(project, "boostdrift", "try", "pandas==3.0.0", "--", *start.split(), status=1)
+    assert "no longer reach the model" in output
 
 
 def test_try_and_history_move_conda_packages(tmp_path):

@@ -1,5 +1,6 @@
 """Putting a lock's two layers together, and taking them apart."""
 
+import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from importlib.metadata import distributions
@@ -44,7 +45,8 @@ def python_of(packages: Iterable[Package]) -> CondaPython:
     version = next((package.version for package in ordered if package.name == PYTHON), None)
     if version is None:
         raise ValueError("it has no Python")
-    return CondaPython(version, Path(PYTHON), ordered)
+    # It has no path until it is built.
+    return CondaPython(version, Path(os.devnull), ordered)
 
 
 def pins_of(packages: Collection[Package], taken: Collection[str] = ()) -> list[Pin]:
@@ -57,7 +59,7 @@ def pins_of(packages: Collection[Package], taken: Collection[str] = ()) -> list[
             name = LIBRARY_OF[name]
         if canonicalize_name(name) in taken:
             name = NAMESAKE + name
-        version = package.version if _is_standard(package.version) else ""
+        version = package.version if is_standard(package.version) else ""
         content = "" if version else package.version
         if not (package.is_for_python or package.name == PYTHON):
             # Only the build tells a BLAS from MKL apart from one from OpenBLAS.
@@ -83,7 +85,7 @@ def joined(pip: Lock, conda: Conda) -> Lock:
     return replace(pip, pins=in_order([*beneath, *pip.pins]), conda=conda)
 
 
-def _is_standard(version: str) -> bool:
+def is_standard(version: str) -> bool:
     """Conda also has versions such as 9e, which Python's tools cannot order."""
     try:
         Version(version)

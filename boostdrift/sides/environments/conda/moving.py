@@ -1,8 +1,10 @@
 """Changing some pins of a Conda lock, and as few others as can be."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+
+from packaging.version import Version
 
 from boostdrift.sides.environments.conda import channels, layers
 from boostdrift.sides.environments.conda.packages import PYTHON, Conda, Package, name_in
@@ -14,8 +16,8 @@ from boostdrift.support.errors import UserError
 def with_pins(
     lock: Lock,
     named: Sequence[Pin],
-    known: Iterable[Pin],
-    move_pip: Callable[[Lock, list[Pin]], Lock],
+    known: Mapping[str, Pin],
+    move_pip: Callable[[Lock, list[Pin], Mapping[str, Pin]], Lock],
 ) -> Lock:
     """A package stays in its layer. A new one comes from the channels if they have it.
 
@@ -32,10 +34,12 @@ def with_pins(
             for_pip.append(pin)
     packages = layers.conda_packages(lock)
     if specs or fixed:
-        builds = [pin.conda for pin in known if pin.conda]
+        builds = [pin.conda for pin in known.values() if pin.conda]
         packages = _solve_sparingly(lock.conda, packages, specs, fixed, builds)
     pip = layers.pip_layer(lock, packages)
-    after = layers.joined(move_pip(pip, for_pip) if for_pip else pip, lock.conda)
+    if for_pip:
+        pip = move_pip(pip, for_pip, {name: pin for name, pin in known.items() if not pin.conda})
+    after = layers.joined(pip, lock.conda)
 
     libraries = {library_name(pin.name) for pin in named}
     moved = {}
@@ -47,12 +51,11 @@ def with_pins(
     return replace(after, moved=moved, loose=loose & after.versions.keys())
 
 
-def releases_of(lock: Lock, package: str) -> list[str]:
-    """Empty unless the lock gets this package from a Conda channel."""
-    pin = lock.pin(package)
-    if not (lock.conda and pin and pin.conda):
-        return []
-    return channels.versions_of(lock.conda.channels, pin.conda.name)
+def releases_of(conda: Conda, package: Package) -> list[Version]:
+    """Oldest first, without pre-releases."""
+    listed = channels.versions_of(conda.channels, package.name)
+    versions = [Version(text) for text in listed if layers.is_standard(text)]
+    return sorted(version for version in versions if not version.is_prerelease)
 
 
 def _name_in_channels(lock: Lock, pin: Pin) -> str | None:
