@@ -154,9 +154,7 @@ def _install(entry: Path, lock: Lock, pins: Sequence[Pin], *options: str) -> Non
     for index, group in by_index.items():
         indexes = replace(lock.indexes, links=links)
         if index:
-            indexes = replace(
-                indexes, default=index, extra=(), fallback=(), links=(), no_index=False
-            )
+            indexes = indexes.only(index)
         compiled = {pin.name for pin in group if not pin.url} & NUMERIC.keys()
         compiled = set() if ":all:" in indexes.no_binary else compiled - set(indexes.no_binary)
         with private_folder() as folder:

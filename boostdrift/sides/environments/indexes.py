@@ -40,6 +40,13 @@ class Indexes:
         """Offline, uv passes over an index that it has not cached, and might take a namesake."""
         return len(self.urls) == 1 and not self.links
 
+    def only(self, index: str) -> "Indexes":
+        """For a package that is tied to this index. A flat one is also among the links."""
+        alone = replace(self, extra=(), fallback=())
+        if index in self.links:
+            return replace(alone, links=(index,), no_index=True)
+        return replace(alone, default=index, links=(), no_index=False)
+
     def on_this_machine(self) -> "Indexes":
         """With what the environment's variables and the user's own uv.toml add."""
         home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
@@ -84,7 +91,7 @@ def of_uv_settings(settings: Mapping[str, Any], folder: Path) -> tuple[Indexes, 
         name = index.get("name", index["url"])
         named[name] = url = with_login(located(index["url"], folder), "UV_INDEX", name)
         if index.get("format") == "flat":
-            links.append(named.pop(name))
+            links.append(url)
         elif index.get("default"):
             default = url
         elif not index.get("explicit"):

@@ -79,7 +79,7 @@ def compile_packages(request: Request, *options: str) -> list[Table]:
             "constraints.txt": request.constraints,
             "overrides.txt": request.overrides,
             "excluded.txt": request.excluded,
-            "pyproject.toml": _pyproject(bound, request.index_of),
+            "pyproject.toml": _pyproject(bound, request.index_of, request.indexes.links),
             # uv keeps the versions in an existing output file wherever it can.
             "pylock.toml": _pylock(request.preferred),
         }
@@ -131,7 +131,7 @@ def _name(line: str) -> str:
         return ""
 
 
-def _pyproject(bound: list[str], index_of: Mapping[str, str]) -> list[str]:
+def _pyproject(bound: list[str], index_of: Mapping[str, str], flat: Collection[str]) -> list[str]:
     """Only this file can tie a package to one index. TOML's strings are written like JSON's."""
     names = {_name(line) for line in bound if "://" not in line}
     urls = sorted({index_of[name] for name in names})
@@ -140,7 +140,7 @@ def _pyproject(bound: list[str], index_of: Mapping[str, str]) -> list[str]:
     lines += [f'"{name}" = {{index = "i{urls.index(index_of[name])}"}}' for name in sorted(names)]
     for number, url in enumerate(urls):
         lines += ["[[tool.uv.index]]", f'name = "i{number}"', f"url = {json.dumps(url)}"]
-        lines += ["explicit = true"]
+        lines += ["explicit = true", f'format = "{"flat" if url in flat else "simple"}"']
     return lines
 
 

@@ -143,7 +143,7 @@ dependencies:
     assert dependencies(lock)["content"] == ["six"]
     newer = move_pins(lock, ["content==2.0"])
     assert run_in(newer, "import six; print(six.VERSION)") == "99.0"
-    assert (newer.versions["six"], newer.versions["conda-six"]) == ("99.0", "1.16.0")
+    assert (newer.pin("six").version, newer.versions["conda-six"]) == ("99.0", "1.16.0")
 
 
 @pytest.mark.upgrades

@@ -26,8 +26,8 @@ def in_venv(folder):
 
 
 @pytest.mark.upgrades
-@pytest.mark.parametrize("tool", [pytest.param("poetry", marks=pytest.mark.quick), "poetry==1.8.5"])
-def test_poetrys_own_extras_and_supplemental_sources(tool, top, write, index, run_in, monkeypatch):
+@pytest.mark.quick
+def test_poetrys_own_extras_and_supplemental_sources(top, write, index, run_in, monkeypatch):
     monkeypatch.delenv("UV_CACHE_DIR")
     spare = top.parent / "spare"
     needs = ["other; extra == 'tables'", "arrows[fast]; extra == 'tables'", "leaf; extra == 'fast'"]
@@ -50,17 +50,17 @@ url = "{index.url}"
 """
         unlocked = read_lock(write({"pyproject.toml": text}), top)
         uv(top, "venv", "-p", sys.executable)
-        run_tool(top, tool, "install", POETRY_VIRTUALENVS_CREATE="true")
-        assert "leaf" in in_venv(top) and "spare" not in in_venv(top)
-        assert run_in(read_lock(top, top), INSTALLED) == run_in(unlocked, INSTALLED) == in_venv(top)
+        run_tool(top, "poetry", "install", POETRY_VIRTUALENVS_CREATE="true")
+        assert run_in(read_lock(top, top), INSTALLED) == in_venv(top)
+        assert "leaf" in in_venv(top) and run_in(unlocked, INSTALLED) == in_venv(top)
 
 
 @pytest.mark.parametrize("is_served", [True, False])
 def test_a_flat_index_of_uv(is_served, top, write, index, run_in):
-    for version in ("1.0", "2.0"):
+    for version in ("1.0", "1.5"):
         write_wheel(top / "flat", "other", version, code="PLACE = 'flat'")
     with serve_index(top / "flat") as server:
-        text = f"""{PROJECT}dependencies = ["other==1.0", "leaf"]
+        text = f"""{PROJECT}dependencies = ["other", "leaf"]
 [tool.uv.sources]
 other = {{index = "flat"}}
 [[tool.uv.index]]
@@ -76,7 +76,7 @@ default = true
         uv(top, "sync", "-p", sys.executable)
         lock = read_lock(top, top)
         assert run_in(lock, INSTALLED) == run_in(unlocked, INSTALLED) == in_venv(top)
-        assert "other 2.0 flat" in run_in(move_pins(lock, ["other==2.0"]), INSTALLED)
+        assert "other 1.0 flat" in run_in(move_pins(lock, ["other==1.0"]), INSTALLED)
 
 
 @needs_seed

@@ -37,9 +37,6 @@ def of_document(document: Table, folder: Path, python: Python) -> Declared:
             path = (folder / package["directory"]["path"]).resolve()
             declared.folders.append(Folder(path / package["directory"].get("subdirectory", "")))
         else:
-            # A flat index is a mere list of files, so the lock's own URLs are used.
-            if without_login(package.get("index", "")) in map(without_login, indexes.links):
-                package = {key: value for key, value in package.items() if key != "index"}
             declared.pins.append(pin_of(package, folder, logins))
     return declared
 
@@ -54,9 +51,12 @@ def pin_of(package: Table, folder: Path, logins: dict[str, str]) -> Pin:
     files = (
         [single] if single else [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]
     )
-    hashes = tuple(sorted(f"sha256:{x['hashes']['sha256']}" for x in files if _has_hash(x)))
+    hashes = _hashes(files)
     places = [file.get("path") or file["url"] for file in files]
     if paths := [path for place in places if (path := local_path(place, folder))]:
+        # An index may have other files of the same release.
+        local = [file for file in files if local_path(file.get("path") or file["url"], folder)]
+        hashes = _hashes(local)
         copies = [local_pin(name, version, path, hashes) for path in paths]
         if len(copies) == 1:
             return copies[0]
@@ -79,8 +79,9 @@ def archive_pin(name: str, version: str, url: str, hashes: tuple[str, ...]) -> P
     return Pin(name, version, url=url, hashes=hashes, content=f"@ {without_login(url)}{digest}")
 
 
-def _has_hash(file: Table) -> bool:
-    return "sha256" in file.get("hashes", {})
+def _hashes(files: list[Table]) -> tuple[str, ...]:
+    digests = [file.get("hashes", {}).get("sha256") for file in files]
+    return tuple(sorted(f"sha256:{digest}" for digest in digests if digest))
 
 
 def _subdirectory(source: Table) -> str:
