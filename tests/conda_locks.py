@@ -51,13 +51,13 @@ def write_conda(folder, kind, conda, pip=()):
     lines += ["  - pip", f"  - pip: {json.dumps(list(pip))}"] if pip else []
     (folder / "environment.yml").write_text("\n".join(lines) + "\n")
     if kind == "conda-lock":
-        run_conda_lock(folder, "-f", "environment.yml", "-p", channels.this_platform())
+        home = tools_folder().parent
+        options = ["--conda", home / "bin/micromamba", "-p", channels.this_platform()]
+        names = ["--pypi_to_conda_lookup_file", (home / "names.json").as_uri()]
+        run_conda_lock(folder, "lock", "-f", "environment.yml", *options, *names)
 
 
 def run_conda_lock(folder, *arguments):
-    home = Path(_tools_home().name)
-    tool = ["tool", "run", "--no-config", "conda-lock", "lock", "--conda", home / "bin/micromamba"]
-    names = ["--pypi_to_conda_lookup_file", (home / "names.json").as_uri()]
     # micromamba would trust only the certificates in its own folder, and not this machine's.
     variables = os.environ | {"MAMBA_SSL_VERIFY": os.environ.get("SSL_CERT_FILE", "<system>")}
-    uv(folder, *tool, *names, *arguments, variables=variables)
+    uv(folder, "tool", "run", "--no-config", "conda-lock", *arguments, variables=variables)

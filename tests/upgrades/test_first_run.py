@@ -56,6 +56,7 @@ def test_a_package_in_src_with_an_ignored_python_version(flights, tmp_path):
     (flights / "src/air/__init__.py").touch()
     (flights / "flights.py").rename(flights / "src/air/flights.py")
     script = (flights / "train.py").read_text().replace("from flights", "from air.flights")
+    script += "import importlib.metadata\nprint(importlib.metadata.version('air'))\n"
     (flights / "train.py").write_text(script)
     (flights / "setup.py").write_text("import setuptools\nsetuptools.setup(name='air')\n")
     (flights / ".gitignore").write_text(".python-version\n")

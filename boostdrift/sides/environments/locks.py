@@ -45,11 +45,11 @@ def read_lock(
     file, *others = finding.find_locks(project, top, named)
     source = label(file, project)
     if finding.is_conda(file):
-        from boostdrift.sides.environments.conda.reading import read_layer
+        from boostdrift.sides.environments.conda.reading import read_layer, read_pip
 
         with finding.reading(source):
             layer = read_layer(file, python)
-            declared = layer.file.read_pip(layer.python)
+            declared = read_pip(layer.file, layer.python)
         declared.files = [*layer.file.files, *declared.files]
         interpreter: Python = layer.python
         python_source = "--python" if python else source

@@ -10,8 +10,10 @@ from boostdrift.sides.environments.conda import channels
 from boostdrift.sides.environments.locks import move_pins, read_lock, with_package_of
 from boostdrift.sides.environments.releases import releases_between
 from boostdrift.sides.environments.unjudged import refuse_unjudged_bumps
+from boostdrift.sides.environments.writers import writer_of
+from boostdrift.sides.environments.writers.drafts import Draft
 from boostdrift.support.errors import UserError
-from tests.conda_locks import FILES, write_conda
+from tests.conda_locks import FILES, run_conda_lock, run_tool, write_conda
 from tests.locks import write_wheel
 
 CHANNEL = {
@@ -161,3 +163,51 @@ def test_a_true_lock_is_installed_as_it_is_unless_it_is_stale(kind, tmp_path, ru
         source.write_text(original.replace(old, new))
         with pytest.raises(UserError, match=f"out of date.*{new}"):
             read_lock(tmp_path, tmp_path)
+
+
+def upgraded(file, ceilings):
+    top = file.parent
+    writer_of(file).write(Draft(file, top, read_lock(top, top)), ceilings)
+    return read_lock(top, top)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dependencies:  # Ours\n  - python=3.11\n  - 'trees=={trees}'  # trees==1.0 is slow\n"
+        "  - py-xgboost={xgboost}=0\n  - numpy <3\n",
+        "dependencies: [python=3.11, trees=={trees}, py-xgboost {xgboost}, numpy <3]\r\n",
+    ],
+)
+def test_an_environment_file_changes_only_in_its_pins(text, channel, top):
+    file, text = top / "environment.yml", f"channels: [{channel}]\n{text}"
+    file.write_bytes(text.format(trees="1.0", xgboost="2.0").encode())
+    assert writer_of(file).own_ranges(Draft(file, top, read_lock(top, top))) == {"numpy": "<3"}
+    upgraded(file, {"python": None, "trees": None, "xgboost": None})
+    assert file.read_bytes().decode() == text.format(trees="2.0", xgboost="3.0")
+
+    file.write_bytes(text.format(trees="1.0", xgboost="2.0").encode())
+    lock = upgraded(file, {"trees": None, "numpy": "2.0"})
+    assert [lock.versions[name] for name in ("trees", "numpy", "xgboost")] == ["2.0", "2.0", "2.0"]
+
+
+@pytest.mark.upgrades
+@pytest.mark.parametrize("kind", FILES)
+def test_each_kind_is_upgraded_within_its_ranges_and_accepted_by_its_tool(kind, tmp_path):
+    pins = {"python": "3.11.*", "six": "==1.15.0", "pytz": "==2023.3", "joblib": "==1.4.2"}
+    write_conda(tmp_path, kind, pins, ["iniconfig==1.1.1"])
+    file = tmp_path / FILES[kind]
+    source = tmp_path / ("pixi.toml" if kind == "pixi" else "environment.yml")
+    text = source.read_text().replace("==2023.3", ">=2023,<2024.2")
+    source.write_text(text if kind == "environment" else text.replace("==", ">="))
+    before, original = read_lock(tmp_path, tmp_path), source.read_text()
+
+    lock = upgraded(file, {"six": "1.16.0", "pytz": None, "iniconfig": "2.0.0", "python": None})
+    moved = {"six": "1.16.0", "pytz": "2024.1", "iniconfig": "2.0.0"}
+    assert lock.versions == before.versions | moved
+    if kind == "pixi":
+        run_tool(tmp_path, "pixi", "lock", "--check")
+    if kind == "conda-lock":
+        run_conda_lock(tmp_path, "render", "--kind=explicit")
+        assert "/six-1.16.0-" in next(tmp_path.glob("conda-*.lock")).read_text()
+    assert kind == "environment" or source.read_text() == original

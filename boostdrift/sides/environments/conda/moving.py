@@ -58,6 +58,17 @@ def releases_of(conda: Conda, package: Package) -> list[Version]:
     return sorted(version for version in versions if not version.is_prerelease)
 
 
+def lasting_names(conda: Conda, present: Collection[Package]) -> list[str]:
+    """All but the system's libraries that are there only because another package needs them."""
+    needed = {name for package in present for name in package.needs}
+    asked = {name_in(spec) for spec in conda.specs}
+    return [
+        package.name
+        for package in present
+        if package.name in asked or package.name not in needed or package.is_for_python
+    ]
+
+
 def _name_in_channels(lock: Lock, pin: Pin) -> str | None:
     assert lock.conda
     if pin.url:
@@ -83,13 +94,7 @@ def _solve_sparingly(
         return channels.solve(conda.channels, [*exact, *names], preferred, [*fixed, *others])
 
     # Something has to give way. A library that only the old releases needed may then go too.
-    needed = {name for package in present for name in package.needs}
-    asked = {name_in(spec) for spec in conda.specs}
-    kept = [
-        package.name
-        for package in others
-        if package.name in asked or package.name not in needed or package.is_for_python
-    ]
+    kept = lasting_names(conda, present)
     python = [package for package in others if package.name == PYTHON]
     preferred += [package for package in others if package.name != PYTHON]
     try:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
 
 from boostdrift.sides.environments.conda import channels, layers
 from boostdrift.sides.environments.conda.packages import PYTHON, Conda, Package, name_in
 from boostdrift.sides.environments.formats import conda_environment, conda_lock, pixi
 from boostdrift.sides.environments.formats.conda_environment import CondaFile
-from boostdrift.sides.environments.formats.pyproject import stale
+from boostdrift.sides.environments.formats.pyproject import refuse_stale, stale
 from boostdrift.sides.environments.names import library_name
 from boostdrift.sides.environments.pins import Declared, Lock
 from boostdrift.sides.environments.pythons import Python, find_python, is_among
@@ -42,11 +43,11 @@ class CondaLayer:
                 continue
             specs = [spec for spec in self.file.conda.specs if name_in(spec) == package.name]
             asked = [channels.parse_spec(spec).version or "" for spec in specs]
-            is_exact = locked or package.version in [_bare(version) for version in asked]
+            is_pinned = locked or any(is_exact(spec, package) for spec in specs)
             # The system's libraries are left out, since they would fill the report's list.
-            if not is_exact and (specs or package.is_for_python or package.name == PYTHON):
+            if not is_pinned and (specs or package.is_for_python or package.name == PYTHON):
                 loose.add(pin.name)
-                ranges[pin.name] = ",".join(_standard_range(text) for text in asked if text)
+                ranges[pin.name] = ",".join(standard_range(text) for text in asked if text)
             if package.name in locked and locked[package.name].version != package.version:
                 moved[pin.name] = [locked[package.name].version, package.version]
         moved.pop(PYTHON, None)
@@ -64,10 +65,20 @@ def read_file(file: Path) -> CondaFile:
     return found
 
 
+def read_pip(found: CondaFile, python: Python) -> Declared:
+    """A package that pip's part of a true lock lacks may be among Conda's, under any name."""
+    declared = found.read_pip(python)
+    locked = {pin.name for pin in declared.pins}
+    asked = [each for each in found.asked_of_pip(python) if canonicalize_name(each.name) in locked]
+    lock, *sources = (file.name for file in found.files)
+    refuse_stale(declared, asked, lock, " or ".join(sources), found.remedy)
+    return declared
+
+
 def read_libraries(file: Path, python: Python) -> Declared:
     """The Python packages of a true lock, to be compared with those of another lock beside it."""
     found = read_file(file)
-    by_pip = found.read_pip(python)
+    by_pip = read_pip(found, python)
     libraries = layers.pins_of([package for package in found.packages if package.is_for_python])
     return replace(by_pip, pins=[*libraries, *by_pip.pins])
 
@@ -121,12 +132,13 @@ def _refuse_stale(found: CondaFile) -> None:
             raise stale(lock, " or ".join(sources), spec, package.version, found.remedy)
 
 
-def _bare(version: str) -> str:
+def is_exact(spec: str, package: Package | None) -> bool:
     """`pandas=2.3.3` also allows a 2.3.3.1, but it is how Conda's users write an exact pin."""
-    return version.removeprefix("==").removesuffix(".*")
+    version = channels.parse_spec(spec).version or ""
+    return package is not None and version.removeprefix("==").removesuffix(".*") == package.version
 
 
-def _standard_range(version: str) -> str:
+def standard_range(version: str) -> str:
     """A Conda range in pip's words. One that has no such words is kept as a mere text."""
     text = f"=={version}" if version[0].isdigit() else version
     try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from packaging.requirements import Requirement
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -29,6 +30,8 @@ class CondaFile:
     packages: Sequence[Package] = ()
     # How to write a true lock again.
     remedy: str = ""
+    # What the sources of a true lock ask of pip.
+    asked_of_pip: Callable[[Python], list[Requirement]] = lambda _: []
 
 
 def load(file: Path) -> Table:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,7 +14,6 @@ from boostdrift.sides.environments.documents import Table
 from boostdrift.sides.environments.formats import conda_environment, requirements
 from boostdrift.sides.environments.formats.conda_environment import CondaFile, channel_of
 from boostdrift.sides.environments.formats.pylock import PYPI_FILES, archive_pin
-from boostdrift.sides.environments.formats.pyproject import refuse_stale
 from boostdrift.sides.environments.local_files import local_path, local_pin
 from boostdrift.sides.environments.pins import Declared, Folder, Pin
 from boostdrift.sides.environments.pythons import Python
@@ -45,15 +43,13 @@ def read(file: Path, document: Table) -> CondaFile:
     sources = [path for path in named if path.suffix in (".yml", ".yaml") and path.is_file()]
     specs, pip_lines = _asked_for(sources)
 
-    def read_pip(python: Python) -> Declared:
-        for source, lines in pip_lines.items():
-            wanted = requirements.read(source, python, lines).requirements
-            refuse_stale_pip(pip, wanted, file.name, source.name, REMEDY)
-        return pip
+    def asked_of_pip(python: Python) -> list[Requirement]:
+        read = [requirements.read(source, python, lines) for source, lines in pip_lines.items()]
+        return [requirement for declared in read for requirement in declared.requirements]
 
     channels = tuple(channel_of(channel["url"], file.parent) for channel in metadata["channels"])
-    conda = Conda(channels, tuple(specs))
-    return CondaFile(conda, read_pip, [file, *sources], list(packages.values()), REMEDY)
+    conda, locked = Conda(channels, tuple(specs)), list(packages.values())
+    return CondaFile(conda, lambda _: pip, [file, *sources], locked, REMEDY, asked_of_pip)
 
 
 def add_locked(pip: Declared, name: str, version: str, url: str, sha256: str, folder: Path) -> None:
@@ -76,15 +72,6 @@ def add_locked(pip: Declared, name: str, version: str, url: str, sha256: str, fo
     else:
         files = () if urlsplit(url).hostname == PYPI_FILES else (url,)
         pip.pins.append(Pin(name, version, files=files, hashes=hashes))
-
-
-def refuse_stale_pip(
-    pip: Declared, wanted: Iterable[Requirement], lock: str, source: str, remedy: str
-) -> None:
-    """A package that pip's part of the lock lacks may be among Conda's, under any name."""
-    locked = {pin.name for pin in pip.pins}
-    present = [each for each in wanted if canonicalize_name(each.name) in locked]
-    refuse_stale(pip, present, lock, source, remedy)
 
 
 def _package(entry: Table, url: str) -> Package:

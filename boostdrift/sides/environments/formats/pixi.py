@@ -11,7 +11,7 @@ from boostdrift.sides.environments.conda.channels import package_of, this_platfo
 from boostdrift.sides.environments.conda.packages import Conda
 from boostdrift.sides.environments.documents import Table, read_toml
 from boostdrift.sides.environments.formats.conda_environment import CondaFile
-from boostdrift.sides.environments.formats.conda_lock import add_locked, refuse_stale_pip
+from boostdrift.sides.environments.formats.conda_lock import add_locked
 from boostdrift.sides.environments.pins import Declared
 from boostdrift.sides.environments.pythons import Python
 
@@ -50,17 +50,16 @@ def read(file: Path) -> CondaFile:
     document = read_toml(manifest)
     specs = [f"{name} {version}" for name, version in _asked_for(document, "dependencies").items()]
 
-    def read_pip(python: Python) -> Declared:
+    def asked_of_pip(python: Python) -> list[Requirement]:
         ranges = _asked_for(document, "pypi-dependencies")
         lines = [name + version.removeprefix("*") for name, version in ranges.items()]
         lines += document.get("project", {}).get("dependencies", ())
-        wanted = [each for each in map(Requirement, lines) if python.meets(each.marker)]
-        refuse_stale_pip(pip, wanted, file.name, manifest.name, REMEDY)
-        return pip
+        return [each for each in map(Requirement, lines) if python.meets(each.marker)]
 
     channels = tuple(map(str, environment.channels()))
     conda = Conda(channels, tuple(specs), tuple(_variables(document).items()))
-    return CondaFile(conda, read_pip, [file, manifest], list(map(package_of, records)), REMEDY)
+    packages = [package_of(record) for record in records]
+    return CondaFile(conda, lambda _: pip, [file, manifest], packages, REMEDY, asked_of_pip)
 
 
 def _tables(document: Table) -> list[Table]:
