@@ -88,7 +88,7 @@ def _asked_for(document: Table, section: str) -> dict[str, str]:
 
 def _variables(document: Table) -> dict[str, str]:
     """A value that refers to another variable would need pixi's shell, and is left out."""
-    variables = {}
+    variables: dict[str, str] = {}
     for table in _tables(document):
         variables |= table.get("activation", {}).get("env", {})
     return {name: value for name, value in variables.items() if "$" not in value}

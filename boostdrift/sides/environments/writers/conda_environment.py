@@ -81,9 +81,9 @@ def _with_pip_moved(
         # The first of them also gains the pins that hold a package back.
         requirements.write(replace(pip, file=included[0]), own)
     else:
-        for name in sorted(pip.lock.loose & {name for name in own if own[name]}):
-            version = versions.get(name, pip.lock.versions[name])
-            text = _added(text, f"{name}=={version}", section="pip")
+        for held in sorted(filter(own.get, pip.lock.loose)):
+            version = versions.get(held, pip.lock.versions[held])
+            text = _added(text, f"{held}=={version}", section="pip")
     return text
 
 
