@@ -4,7 +4,9 @@ import os
 import shutil
 
 import pytest
+from packaging.version import Version
 
+from boostdrift.sides.environments.locks import read_lock
 from tests.conda_locks import FILES, tools_folder, write_conda
 from tests.projects import CHECKOUT, commit, read_json, run
 
@@ -16,11 +18,11 @@ FLIGHTS = {
 TRAIN = ("--", "python", "train.py")
 
 
-def flights(folder, kind):
+def flights(folder, kind, pins=FLIGHTS):
     folder.mkdir()
     for name in ("train.py", "flights.py", ".gitignore"):
         shutil.copy(CHECKOUT / "examples/flight-delays" / name, folder)
-    write_conda(folder, kind, FLIGHTS, ["iniconfig==2.0.0"])
+    write_conda(folder, kind, pins, ["iniconfig==2.0.0"])
     run(folder, "git", "init", "-qb", "main")
     commit(folder)
     return folder
@@ -53,6 +55,23 @@ def test_a_command_may_go_through_its_tool(start, tmp_path, monkeypatch):
     run(project, "pixi", "task", "add", "train", "python train.py")
     output = run(project, "boostdrift", "try", "pandas==3.0.0", "--", *start.split(), status=1)
     assert "no longer reach the model" in output
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_upgrade_holds_pandas_back_and_moves_the_rest(kind, tmp_path):
+    project = flights(tmp_path / "project", kind, FLIGHTS | {"pandas": "==2.3.2"})
+    if kind != "environment":
+        # A true lock is upgraded within the ranges of its source.
+        source = project / ("pixi.toml" if kind == "pixi" else "environment.yml")
+        source.write_text(source.read_text().replace("==", ">="))
+        commit(project)
+    output = run(project, "boostdrift", "upgrade", *TRAIN)
+    print(output)
+    versions = read_lock(project, project).versions
+    assert versions["pandas"] == "2.3.3" and "Held back" in output
+    assert all(Version(versions[x]) > Version(FLIGHTS[x][2:]) for x in ("joblib", "scikit-learn"))
+    assert Version(versions["iniconfig"]) > Version("2.0.0")
+    assert "PASS" in run(project, "boostdrift", "compare", "HEAD", *TRAIN)
 
 
 def test_try_and_history_move_conda_packages(tmp_path):

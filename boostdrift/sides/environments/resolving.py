@@ -81,7 +81,7 @@ def compile_packages(request: Request, *options: str) -> list[Table]:
             "excluded.txt": request.excluded,
             "pyproject.toml": _pyproject(bound, request.index_of, request.indexes.links),
             # uv keeps the versions in an existing output file wherever it can.
-            "pylock.toml": _pylock(request.preferred),
+            "pylock.toml": _pylock(request.preferred, request.index_of),
         }
         for name, lines in inputs.items():
             (folder / name).write_text("\n".join(lines), encoding="utf-8")
@@ -144,8 +144,10 @@ def _pyproject(bound: list[str], index_of: Mapping[str, str], flat: Collection[s
     return lines
 
 
-def _pylock(versions: Mapping[str, str]) -> list[str]:
+def _pylock(versions: Mapping[str, str], index_of: Mapping[str, str]) -> list[str]:
     lines = ['lock-version = "1.0"', 'created-by = "boostdrift"']
     for name, version in versions.items():
         lines += ["[[packages]]", f'name = "{name}"', f"version = {json.dumps(version)}"]
+        # For a package that is tied to an index, uv keeps only a version from that index.
+        lines += [f"index = {json.dumps(index_of[name])}"] if name in index_of else []
     return lines if versions else [*lines, "packages = []"]

@@ -58,6 +58,14 @@ def releases_of(conda: Conda, package: Package) -> list[Version]:
     return sorted(version for version in versions if not version.is_prerelease)
 
 
+def accepts(package: Package, need: Package, other: Pin | None) -> bool:
+    """Whether a package that was locked with `need` can also run with `other` in its place."""
+    if other is None or other.conda is None:
+        return False
+    specs = [spec for spec in package.depends if name_in(spec) == need.name]
+    return all(channels.matches(spec, other.conda) for spec in specs)
+
+
 def lasting_names(conda: Conda, present: Collection[Package]) -> list[str]:
     """All but the system's libraries that are there only because another package needs them."""
     needed = {name for package in present for name in package.needs}
