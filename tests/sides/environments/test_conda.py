@@ -113,6 +113,14 @@ def test_bad_files_get_one_line(name, text, message, channel, top, write):
     assert "\n" not in str(error.value)
 
 
+def test_defaults_is_asked_only_for_what_the_other_channels_lack(channel, monkeypatch):
+    monkeypatch.setattr(channels, "DEFAULTS", [(channel / "absent").as_uri()])
+    listed = [channel.as_uri(), "defaults"]
+    assert [package.name for package in channels.solve(listed, ["tzdata"])] == ["tzdata"]
+    with pytest.raises(UserError, match="cannot read a Conda channel"):
+        channels.solve(listed, ["rare"])
+
+
 def test_a_requirements_file_beside_it_stays_the_lock(lock_of, write):
     write({"requirements.txt": "base==1.0"})
     assert lock_of("numpy").source == "requirements.txt"

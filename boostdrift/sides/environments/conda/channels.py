@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Coroutine, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,6 +47,9 @@ def solve(
     fixed: Collection[Package] = (),
 ) -> list[Package]:
     """`preferred` packages stay wherever the specs allow it, and `fixed` ones never move."""
+    if _ends_with_defaults(channels):
+        with suppress(Unsolvable):
+            return solve(channels[:-1], specs, preferred, fixed)
     parsed = [parse_spec(spec) for spec in specs]
     named = [spec.channel.base_url for spec in parsed if spec.channel]
 
@@ -72,6 +76,8 @@ def solve(
 
 def versions_of(channels: Sequence[str], name: str) -> list[str]:
     """The releases for this platform, oldest first."""
+    if _ends_with_defaults(channels) and (found := versions_of(channels[:-1], name)):
+        return found
     platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
     asking = _gateway().query(_sources(channels), platforms, [name], recursive=False)
     records = [record for listing in _finish(asking) for record in listing]
@@ -116,6 +122,11 @@ def _record(package: Package) -> rattler.RepoDataRecord:
         md5=bytes.fromhex(package.md5) or None,
     )
     return rattler.RepoDataRecord(record, file_name, package.url, f"{channel}/")
+
+
+def _ends_with_defaults(channels: Sequence[str]) -> bool:
+    """Conda adds it to every export. Many firms may not use it, so it is asked only at need."""
+    return len(channels) > 1 and channels[-1] == "defaults"
 
 
 def _sources(channels: Iterable[str]) -> list[str]:
