@@ -24,8 +24,6 @@ from boostdrift.support.masking import mask_sources
 __all__ = [
     "Lock", "NoLock", "library_name", "move_pins", "parse_pin", "read_lock", "with_package_of",
 ]  # fmt: skip
-# The tools of these locks know whether to install the project, and nobody adds it by hand.
-DECIDE_ON_THE_PROJECT = ("uv.lock", "poetry.lock", "pixi.lock")
 
 
 def read_lock(
@@ -83,9 +81,7 @@ def read_lock(
     own = [*declared.index_of.values(), *(pin.index for pin in declared.pins)]
     mask_sources(" ".join({*lock.indexes.urls, *lock.indexes.links, *own}))
     with finding.reading(source):
-        lock = _with_folders(lock, declared, top)
-        if file.name not in DECIDE_ON_THE_PROJECT:
-            lock = _with_imported_project(lock, project, top)
+        lock = _with_imported_project(_with_folders(lock, declared, top), project, top)
     with finding.reading("the requirements of a case"):
         wanted = [x for x in map(Requirement, also) if interpreter.meets(x.marker)]
     wanted = [x for x in wanted if canonicalize_name(x.name) not in lock.left_out]

@@ -8,10 +8,17 @@ from pathlib import Path
 from boostdrift.sides.environments.documents import read_text, read_toml
 from boostdrift.sides.environments.local_files import is_generated
 
+# In a notebook, each line of code starts with a quotation mark.
+IMPORT = re.compile(r"""(?:^|["'])\s*(?:from|import)\s+(\w+)""", re.MULTILINE)
+
 
 def is_package(folder: Path) -> bool:
     """A setup.py can be any script, and one that builds no package must not be run."""
     document = read_toml(folder / "pyproject.toml")
+    tools = document.get("tool", {})
+    said = tools.get("uv", {}).get("package"), tools.get("poetry", {}).get("package-mode")
+    if False in said:
+        return False
     if "project" in document or "build-system" in document:
         return True
     return bool(re.search(r"\b(setuptools|distutils)\b", read_text(folder / "setup.py")))
@@ -32,9 +39,12 @@ def must_be_installed(folder: Path) -> bool:
             if file.is_relative_to(root) and file.suffix == ".py":
                 homes[file.relative_to(root).parts[0].removesuffix(".py")] = root
     for file in files:
-        imported = re.findall(r"""(?m)(?:^|["'])\s*(?:from|import)\s+(\w+)""", read_text(file))
-        if any(homes.get(name, file.parent) != file.parent for name in imported):
-            return True
+        text = read_text(file)
+        for name in homes.keys() & IMPORT.findall(text):
+            # A package's own modules find it wherever they are imported from.
+            is_mere_module = file.is_relative_to(homes[name] / name) and "__main__" not in text
+            if homes[name] != file.parent and not is_mere_module:
+                return True
     return False
 
 
@@ -46,4 +56,7 @@ def _code(folder: Path) -> Iterator[Path]:
             for name in folders
             if name not in ("test", "tests") and not is_generated(Path(parent, name), folder)
         ]
-        yield from (Path(parent, name) for name in names if name.endswith((".py", ".ipynb")))
+        for name in names:
+            is_script = "." not in name and Path(parent).name in ("bin", "scripts")
+            if is_script or name.endswith((".py", ".ipynb")):
+                yield Path(parent, name)

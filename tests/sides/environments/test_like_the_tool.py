@@ -98,6 +98,8 @@ def test_setuptools_is_there_as_in_a_new_venv(kind, has_it, top, index, run_in):
         ),
         ({"pyproject.toml": PROJECT, "shop/a.py": "", "n/t.ipynb": '["import shop"]'}, True),
         ({"pyproject.toml": PROJECT, "shop/a.py": "", "train.py": "import shop.a"}, False),
+        ({"pyproject.toml": PROJECT, "shop/a.py": "", "bin/train": "import shop"}, True),
+        ({"pyproject.toml": PROJECT, "shop/a.py": "import shop.b"}, False),
         ({"setup.py": "make_database()", "shop/a.py": "", "bin/t.py": "import shop"}, False),
     ],
 )
