@@ -158,8 +158,9 @@ def _finish(work: Coroutine[Any, Any, Result]) -> Result:
             f"cannot read a Conda channel. Check that it can be reached. ({_reason(error)})"
         ) from None
     except exceptions.InstallerError as error:
-        # A download that fails says nothing about the release, so it must not become a verdict.
-        raise IndexUnavailable(f"cannot install the Conda packages. ({_reason(error)})") from None
+        # Unless the file is gone, a failed download says nothing about the release.
+        kind = UserError if "404 Not Found" in str(error) else IndexUnavailable
+        raise kind(f"cannot install the Conda packages. ({_reason(error)})") from None
 
 
 def _reason(error: Exception) -> str:
