@@ -22,7 +22,8 @@ def file_states(folder: Path) -> FileStates:
         prefix, path = waiting.pop()
         with os.scandir(path) as entries:
             for entry in entries:
-                if entry.name in (BYTECODE, ".lock"):
+                # uv keeps a .lock at the top. One further down is a package's own file.
+                if entry.name == BYTECODE or prefix + entry.name == ".lock":
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append((f"{prefix}{entry.name}/", entry.path))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from boostdrift.sides.environments.building import dependencies, interpreter
+from boostdrift.sides.environments.integrity import damaged_packages, file_states
 from boostdrift.sides.environments.locks import move_pins, read_lock
 from tests.locks import uv
 
@@ -53,6 +54,14 @@ def test_a_package_that_a_command_installed_is_removed(lock, top, index, run_in)
 def test_an_edit_does_not_reach_a_new_environment_through_hard_links(lock, run_in):
     DAMAGE["edited"](site(lock))
     assert run_in(move_pins(lock, ["leaf==1.0"]), SHOW) == "1.0 None"
+
+
+def test_a_package_with_a_file_named_like_uvs_lock_is_whole(lock):
+    folder = site(lock)
+    (folder / "base/.lock").touch()
+    with next(folder.glob("base-*/RECORD")).open("a") as record:
+        record.write("\nbase/.lock,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\n")
+    assert damaged_packages(folder, file_states(folder)) == []
 
 
 def test_bytecode_is_compiled_once_for_all_environments(lock, top, run_in, monkeypatch):
