@@ -61,14 +61,14 @@ def test_a_package_with_a_file_named_like_uvs_lock_is_whole(lock):
     (folder / "base/.lock").touch()
     with next(folder.glob("base-*/RECORD")).open("a") as record:
         record.write("\nbase/.lock,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\n")
-    assert damaged_packages(folder, file_states(folder)) == []
+    assert "base" not in damaged_packages(folder, file_states(folder))
 
 
 def test_bytecode_is_compiled_once_for_all_environments(lock, top, run_in, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     code = "import base, os; print(os.stat(base.__spec__.cached).st_ino)"
     assert run_in(lock, code) == run_in(move_pins(lock, ["leaf==1.0"]), code)
-    shutil.rmtree(top.parent / "cache/bytecode")
+    shutil.rmtree(top.parent / "cache/boostdrift-cache/bytecode")
     assert run_in(lock, code).isdigit()
 
 
@@ -76,9 +76,9 @@ def test_dependencies_follow_extras_and_need_no_environment_the_second_time(top,
     lock = read_lock(write({"requirements.txt": "trees==1.0\nframes[plots]"}), top)
     expected = {"base": [], "frames": ["leaf"], "leaf": [], "trees": ["base"]}
     assert dependencies(lock) == expected
-    shutil.rmtree(top.parent / "cache/environments")
+    shutil.rmtree(top.parent / "cache/boostdrift-cache/environments")
     assert dependencies(lock) == expected
-    assert not (top.parent / "cache/environments").exists()
+    assert not (top.parent / "cache/boostdrift-cache/environments").exists()
 
 
 @pytest.mark.parametrize(

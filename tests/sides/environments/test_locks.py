@@ -49,7 +49,7 @@ def test_only_a_resolution_that_cannot_change_is_remembered(top, index, write):
 
 def test_a_damaged_resolution_is_made_again(top, write):
     lock = read_lock(write({"requirements.txt": "base==1.0"}), top)
-    (entry,) = (top.parent / "cache/resolutions").iterdir()
+    (entry,) = (top.parent / "cache/boostdrift-cache/resolutions").iterdir()
     for text in (entry.read_text().replace("1.0", "2.0"), ""):
         entry.write_text(text)
         assert read_lock(top, top) == lock
@@ -129,7 +129,7 @@ def test_a_wrong_hash_is_refused(top, write):
     lock = read_lock(write({"requirements.txt": f"base==1.0 --hash=sha256:{'0' * 64}"}), top)
     with pytest.raises(UserError, match=r"(?i)base==1.0.*hash mismatch"):
         interpreter(move_pins(lock, ["leaf==1.0"]))
-    assert not list((top.parent / "cache/environments").iterdir())
+    assert not list((top.parent / "cache/boostdrift-cache/environments").iterdir())
 
 
 @pytest.mark.parametrize("line", ["wheels/own-1.0-py3-none-any.whl", "-f wheels\nown==1.0"])
