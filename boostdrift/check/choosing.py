@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from boostdrift.running.code import OLDEST_PYTHON, can_fit_on
+from boostdrift.sides.environments.finding import share_python_version
 from boostdrift.sides.environments.locks import Lock, library_name, move_pins, parse_pin, read_lock
 from boostdrift.sides.environments.unjudged import refuse_unjudged_bumps
 from boostdrift.sides.files import revision_tree, workspace_tree
@@ -27,6 +28,7 @@ def revision_and_workspace(revision: str | None, request: Request, scratch: Path
     label = revision or commit[:SHORT_COMMIT]
     new = _workspace(request, scratch)
     tree = revision_tree(commit, new.tree, scratch / "revision")
+    share_python_version({path: tree.files[path] for path in tree.ignored}, tree.root)
     if not request.command:
         tree = _before_a_move(tree, new.tree, label)
     settings = read_settings(_project(tree), f" at {label}", lenient=True)

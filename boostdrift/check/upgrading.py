@@ -20,6 +20,7 @@ from boostdrift.check.proposals import Proposal, Proposals
 from boostdrift.check.search import first_past
 from boostdrift.check.session import Session
 from boostdrift.check.upgrade_findings import HeldBack, OutOfRange, Upgraded
+from boostdrift.sides.environments.conda.layers import is_standard
 from boostdrift.sides.environments.locks import Lock, library_name
 from boostdrift.sides.environments.releases import releases_after
 from boostdrift.sides.pair import Sides
@@ -204,6 +205,8 @@ class Upgrading:
 def _movable(lock: Lock, asked: Sequence[str]) -> list[str]:
     """A package that comes from a URL or a folder has no releases to choose among."""
     released = [pin.name for pin in lock.pins if not (pin.url or pin.content)]
+    # Conda lists the Python among its packages, and `upgrade` keeps the Python.
+    released = [name for name in released if name != "python"]
     by_library = {library_name(name): name for name in released}
     if unknown := [name for name in asked if library_name(name) not in by_library]:
         raise UserError(
@@ -214,8 +217,14 @@ def _movable(lock: Lock, asked: Sequence[str]) -> list[str]:
 
 
 def _is_in_both(name: str, present: Lock, side: Side) -> bool:
-    return bool(present.pin(name) and side.lock.pin(name))
+    """Only a package with releases to choose among can be given a ceiling."""
+    return all(name in map(library_name, _movable(lock, ())) for lock in (present, side.lock))
 
 
 def _is_older(version: str, other: str) -> bool:
-    return version != other and version[0] != "@" and Version(version) < Version(other)
+    return (
+        version != other
+        and is_standard(version)
+        and is_standard(other)
+        and Version(version) < Version(other)
+    )

@@ -5,6 +5,7 @@ from math import ceil
 
 import numpy as np
 
+from boostdrift.data import splitters
 from boostdrift.data.table import Table
 from boostdrift.settings.datasets import Split
 from boostdrift.support.archive import Array
@@ -25,7 +26,7 @@ class Holdout(Record):
 
 
 def hold_out(table: Table, rule: Split, rows: Array, share: float, seed: int) -> Holdout:
-    """Positions within `rows`. scikit-learn is slow to import, so only some methods load it."""
+    """Positions within `rows`."""
     if rule.method == "time":
         times = keys_of(table, rows)
         return _cut_in_time(times, np.sort(times)[int(len(rows) * (1 - share))], np.inf)
@@ -43,20 +44,22 @@ def hold_out(table: Table, rule: Split, rows: Array, share: float, seed: int) ->
 
 
 def make_folds(table: Table, rule: Split, rows: Array, count: int) -> list[Holdout]:
-    from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
-
     if rule.method == "time":
         times = keys_of(table, rows)
         starts = np.sort(times)[len(rows) * np.arange(1, count + 1) // (count + 1)]
         ends = [*starts[1:], np.inf]
         return [_cut_in_time(times, *span) for span in zip(starts, ends, strict=True)]
-    groups = keys_of(table, rows) if rule.method == "grouped" else None
-    splitter = KFold if table.schema.classes is None else StratifiedKFold
     try:
-        parts = (splitter if groups is None else GroupKFold)(count)
-        return [Holdout.of(*fold) for fold in parts.split(rows, table.target[rows], groups)]
+        if rule.method == "grouped":
+            folds = splitters.folds_by_group(keys_of(table, rows), count)
+        elif table.schema.classes is not None:
+            folds = splitters.folds_by_class(table.target[rows], count)
+        else:
+            folds = splitters.folds_in_order(len(rows), count)
     except ValueError as error:
         raise UserError(f"too few rows or groups for {count} folds: {error}") from None
+    held = [folds == fold for fold in range(count)]
+    return [Holdout.of(np.flatnonzero(~is_held), np.flatnonzero(is_held)) for is_held in held]
 
 
 def keys_of(table: Table, rows: Array | slice) -> Array:
@@ -75,11 +78,8 @@ def _cut_in_time(times: Array, start: float, end: float) -> Holdout:
 
 
 def _hold_out_groups(groups: Array, share: float, seed: int) -> Holdout:
-    from sklearn.model_selection import GroupShuffleSplit
-
-    splitter = GroupShuffleSplit(1, test_size=share, random_state=seed)
     try:
-        return Holdout.of(*next(splitter.split(groups, groups=groups)))
+        return Holdout.of(*splitters.split_by_group(groups, share, seed))
     except ValueError as error:
         raise UserError(f"too few groups to split: {error}") from None
 
@@ -89,11 +89,8 @@ def _hold_out_by_class(labels: Array, share: float, seed: int) -> Holdout:
     # scikit-learn's stratified split needs two rows of each class, and room to hold one out.
     if sizes.min() < 2 or ceil(len(labels) * share) < len(sizes):
         return _hold_out_small_classes(labels, share, seed)
-    from sklearn.model_selection import StratifiedShuffleSplit
-
-    splitter = StratifiedShuffleSplit(1, test_size=share, random_state=seed)
     try:
-        return Holdout.of(*next(splitter.split(labels, labels)))
+        return Holdout.of(*splitters.split_by_class(labels, share, seed))
     except ValueError as error:
         raise UserError(f"too few rows of each class to split: {error}") from None
 

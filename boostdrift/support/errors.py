@@ -28,7 +28,9 @@ def nearest(value: object, choices: Iterable[str]) -> str:
 def missing_library(name: str) -> UserError:
     return UserError(
         f"{name} is not installed for {sys.executable}. Activate the project's environment, or "
-        f"run: {sys.executable} -m pip install -r requirements.txt"
+        f"run: {sys.executable} -m pip install -r requirements.txt\n"
+        "In a project that `init` wrote, `make` does so. Outside a project, add the model "
+        f"libraries and DVC with: {sys.executable} -m pip install 'boostdrift[study]'"
     )
 
 

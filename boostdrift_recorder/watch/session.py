@@ -28,9 +28,11 @@ def _environment() -> tuple[str, ...]:
     """The folders of Python, of its packages and of the recorder."""
     recorder = os.path.join(os.path.dirname(__file__), "..", "..")
     folders = (sys.prefix, sys.base_prefix, os.path.dirname(os.__file__), recorder)
+    # The project's own package is installed in a scratch folder of ours.
+    installed = [SETTINGS["site"]] if SETTINGS["site"] else []
     # A system's Python has the prefix /usr, and a project may lie below that too.
     projects = (SETTINGS["top"], SETTINGS["checkout"])
-    real = map(os.path.realpath, folders)
+    real = map(os.path.realpath, [*folders, *installed])
     return tuple(folder for folder in real if not any(within(path, folder) for path in projects))
 
 

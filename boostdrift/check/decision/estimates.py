@@ -5,6 +5,7 @@ from math import inf, nan, sqrt
 
 import numpy as np
 
+from boostdrift.check.decision.student import t_quantile
 from boostdrift.check.evidence.scores import PairedScores
 
 FEWEST_SCORES = 3
@@ -29,9 +30,7 @@ class Estimate:
 
     def reach(self, risk: float) -> float:
         """The true loss lies further than this above the estimate with that risk, and so below."""
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self.degrees_of_freedom, 1 - risk)) * self.standard_error
+        return t_quantile(self.degrees_of_freedom, 1 - risk) * self.standard_error
 
 
 def estimate(scores: PairedScores) -> Estimate:

@@ -23,6 +23,8 @@ FIXED = {
     "OMP_WAIT_POLICY": "PASSIVE",
     "KMP_BLOCKTIME": "0",
     "UV_NO_SYNC": "1",
+    "PIXI_FROZEN": "true",
+    "PIXI_NO_INSTALL": "true",
     "PIP_DRY_RUN": "1",
     "PIPENV_VERBOSITY": "-1",
     "PDM_IGNORE_SAVED_PYTHON": "1",

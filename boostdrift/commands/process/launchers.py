@@ -17,7 +17,7 @@ from boostdrift.support.scratch import remove
 # Gives the path at which a run finds the user's own version of a file.
 Original = Callable[[Path], Path]
 PYTHONS = ("python", "python3", *(f"python3.{minor}" for minor in range(7, 20)))
-INSTALLERS = ("uv", "poetry", "pipenv", "pdm", "pip", "pip3")
+INSTALLERS = ("uv", "poetry", "pipenv", "pdm", "pixi", "pip", "pip3")
 USUAL_ENVIRONMENTS = (".venv", "venv")
 # The side's packages are installed already, and other checks share them. So a step that would
 # make or change an environment succeeds without doing anything.
@@ -40,6 +40,19 @@ done
 WITHOUT_THE_TOOL = """if [ "$1" = run ]; then shift; exec "$@"; fi
 echo "{name}: command not found" >&2
 exit 127"""
+# The side's environment is the active one, whichever name `conda run` is given.
+CONDA = """#!/bin/sh
+[ "$1" = run ] || exit 0
+shift
+while :; do
+  case "$1" in
+    -n | --name | -p | --prefix) shift 2 ;;
+    --cwd) cd "$2" || exit; shift 2 ;;
+    -*) shift ;;
+    *) exec "$@" ;;
+  esac
+done
+"""
 ACTIVATE = "deactivate() { :; }\n"
 
 
@@ -49,6 +62,7 @@ def write_launchers(
     """Fill `folder` like an environment's bin folder. `search` is the PATH of the real tools."""
     scripts = dict.fromkeys(PYTHONS, PYTHON.format(python=quote(str(python))))
     scripts |= {"activate": ACTIVATE, "virtualenv": "#!/bin/sh\n"}
+    scripts |= dict.fromkeys(("conda", "mamba", "micromamba"), CONDA)
     for name in INSTALLERS:
         tool = shutil.which(name, path=search) or (name == "uv" and _our_uv())
         start = _start_line(Path(tool), original) if tool else WITHOUT_THE_TOOL.format(name=name)

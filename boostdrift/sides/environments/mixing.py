@@ -14,6 +14,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
 from boostdrift.sides.environments.building import dependencies, interpreter
+from boostdrift.sides.environments.conda.layers import python_of
 from boostdrift.sides.environments.names import library_name
 from boostdrift.sides.environments.pins import Lock, Pin, in_order
 from boostdrift.sides.environments.pythons import is_among
@@ -42,8 +43,14 @@ class Mixes:
             self._drags[need].add(name)
         # A package that comes or goes with others is no suspect itself, and follows them.
         followers = {name for name, users in self._needed_by.items() if users <= self._changed}
+        # So does the compiled half of a Conda library, such as liblightgbm.
+        dragged = {name for names in self._drags.values() for name in names}
+        followers |= {
+            name for name in dragged if (pin := new.pin(name)) and pin.conda and pin.content
+        }
         self.suspects = sorted(self._changed - followers)
-        if old.python != new.python:
+        # Among Conda's packages, the Python is one like any other.
+        if old.python != new.python and not new.conda:
             self.suspects.insert(0, PYTHON)
             for name, package in installed(new).items():
                 pythons = "".join(package.metadata.get_all("Requires-Python") or ())
@@ -63,6 +70,8 @@ class Mixes:
         pins = [pin for name, pin in self._after.items() if name not in held]
         pins += [pin for name, pin in self._before.items() if name in held]
         python = (self._old if PYTHON in held else self._new).interpreter
+        if by_conda := [pin.conda for pin in pins if pin.conda]:
+            python = python_of(by_conda)
         return replace(self._new, pins=in_order(pins), interpreter=python)
 
     def old_releases(self, names: Collection[str]) -> dict[str, str | None]:
@@ -94,6 +103,11 @@ class Mixes:
                 if need not in others:
                     self._needed_by[need].add(name)
                 if name not in self._changed:
+                    continue
+                if (build := own[name].conda) and (needed := own[need].conda):
+                    from boostdrift.sides.environments.conda.moving import accepts
+
+                    conflicts += [] if accepts(build, needed, others.get(need)) else [(name, need)]
                     continue
                 allowed = _allowed(packages.get(name), need, lock)
                 # A range that its own lock overrides does not bind a mix either.
@@ -137,4 +151,4 @@ def _pins(lock: Lock) -> dict[str, Pin]:
 
 
 def _release(pin: Pin | None) -> tuple[str, str] | None:
-    return (pin.name, pin.shown) if pin else None
+    return (pin.name, pin.conda.url if pin.conda else pin.shown) if pin else None

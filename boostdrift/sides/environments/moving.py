@@ -52,6 +52,10 @@ def with_package_of(old: Lock, new: Lock, name: str) -> Lock:
 
 def _with_pins(lock: Lock, named: list[Pin], known: Mapping[str, Pin]) -> Lock:
     """A release that is in the lock or in `known` keeps its hashes and its index."""
+    if lock.conda:
+        from boostdrift.sides.environments.conda.moving import with_pins
+
+        return with_pins(lock, named, known, _with_pins)
     names, libraries = {x.name for x in named}, {library_name(x.name) for x in named}
     before = {pin.name: pin for pin in lock.pins}
     pins = list(lock.pins)

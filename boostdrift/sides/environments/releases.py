@@ -37,14 +37,19 @@ def releases_after(lock: Lock, package: str) -> list[str]:
 
 
 def _releases(lock: Lock, package: str, python: str | None = None) -> list[Version]:
+    if lock.conda and (locked := lock.pin(package)) and locked.conda:
+        from boostdrift.sides.environments.conda.moving import releases_of
+
+        return releases_of(lock.conda, locked.conda)
     name, indexes = canonicalize_name(package), lock.indexes
     own = next((pin.index for pin in lock.pins if pin.name == name), "")
+    indexes = indexes.only(own) if own else indexes
     versions: set[Version] = set()
-    for index in [own] if own else indexes.urls:
+    for index in indexes.urls:
         versions |= _versions(f"{index.rstrip('/')}/{name}/", name, python)
         if versions and not indexes.best_of_all:
             break
-    for link in () if own else indexes.links:
+    for link in indexes.links:
         versions |= _versions(link, name, python)
     if not versions:
         raise UserError(f"{package} is not on the package index. Check the name.")

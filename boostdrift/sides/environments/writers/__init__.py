@@ -14,6 +14,10 @@ WRITERS = {
     "poetry.lock": "poetry",
     "Pipfile.lock": "pipenv",
     "pylock*.toml": "pylock",
+    "pixi.lock": "pixi",
+    "*conda-lock.yml": "conda_lock",
+    "*.yml": "conda_environment",
+    "*.yaml": "conda_environment",
     "*.txt": "requirements",
     "*.in": "requirements",
 }
