@@ -28,7 +28,7 @@ jobs:
           python-version: "3.11"
       - name: Place the caches
         run: |
-          echo "BOOSTDRIFT_CACHE=$RUNNER_TEMP/cache/boostdrift" >> "$GITHUB_ENV"
+          echo "BOOSTDRIFT_CACHE=$RUNNER_TEMP/cache" >> "$GITHUB_ENV"
           echo "UV_CACHE_DIR=$RUNNER_TEMP/cache/uv" >> "$GITHUB_ENV"
       # GitHub lets only later runs of the same pull request read what a run saves. Keep it so,
       # because the cache holds predictions and fitted models.
@@ -39,8 +39,8 @@ jobs:
           restore-keys: upgrade-check-
           path: |
             ${{ runner.temp }}/cache/uv
-            ${{ runner.temp }}/cache/boostdrift/fits
-            ${{ runner.temp }}/cache/boostdrift/resolutions
+            ${{ runner.temp }}/cache/boostdrift-cache/fits
+            ${{ runner.temp }}/cache/boostdrift-cache/resolutions
       # It has its own environment, so a new pin that cannot be installed is a verdict, not a crash.
       - name: Install boostdrift
         run: |
@@ -121,8 +121,8 @@ jobs:
           key: ${{ steps.cache.outputs.cache-primary-key }}
           path: |
             ${{ runner.temp }}/cache/uv
-            ${{ runner.temp }}/cache/boostdrift/fits
-            ${{ runner.temp }}/cache/boostdrift/resolutions
+            ${{ runner.temp }}/cache/boostdrift-cache/fits
+            ${{ runner.temp }}/cache/boostdrift-cache/resolutions
 
   # This is a job of its own, so that the new libraries never run beside a token that can write.
   comment:

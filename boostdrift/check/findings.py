@@ -290,3 +290,7 @@ class Comparison:
     # Changed files that neither side's run could depend on, and that may matter elsewhere.
     unjudged_files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What kept the team's code from doing harm. None where none of their code was run.
+    protection: Literal["namespaces", "guard"] | None = None
+    # The project's folder from the top of the repository, from which the paths of output count.
+    project: str = "."

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass, field
 
+# This many changed lines are kept of each source.
+MOST_CHANGES = 50
+# The sources of output that are no files.
+PRINTED, OTHER_PREDICTIONS = NOT_FILES = "output", "the predictions of other models"
+
 
 @dataclass(frozen=True)
 class InputChanges:

@@ -13,7 +13,7 @@ from boostdrift_recorder.data.rows import Arguments
 from boostdrift_recorder.data.storage import OverBudget, Stored
 from boostdrift_recorder.data.tables import as_array, derives_from, length
 from boostdrift_recorder.models.calls import parameter_names
-from boostdrift_recorder.watch.session import context, own_work, scope
+from boostdrift_recorder.watch.session import context, note_if_disk_is_full, own_work, scope
 from boostdrift_recorder.watch.snapshots import (
     TableNotes,
     built_matrices,
@@ -104,6 +104,7 @@ def adopt(matrix: Any) -> None:
 
 
 def why_not_stored(error: Exception) -> str:
+    note_if_disk_is_full(error)
     if isinstance(error, OverBudget):
         return "The recording had used up its disk space before this fit."
     return f"The fit could not be stored ({type(error).__name__})."

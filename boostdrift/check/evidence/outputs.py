@@ -13,10 +13,9 @@ from boostdrift.check.evidence.saved_values import whole_outputs
 from boostdrift.check.evidence.values import Doubt
 from boostdrift.commands.command import CommandRun, PairedCommand
 from boostdrift.commands.command_runs import CommandRuns
-from boostdrift.commands.findings import OutputChange
+from boostdrift.commands.findings import PRINTED, OutputChange
 from boostdrift.commands.output.changes import MISSING_FILE, output_changes
 from boostdrift.commands.output.lines import Words
-from boostdrift.commands.output.reading import PRINTED
 from boostdrift.running.runner import Runner
 from boostdrift.support.lists import some
 from boostdrift.support.threads import at_once

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from boostdrift.commands.command import CommandRun
+from boostdrift.commands.findings import OTHER_PREDICTIONS
 from boostdrift.commands.output.reading import Output
 from boostdrift.commands.output.written import TOOL_FOLDERS
 from boostdrift.commands.recorded_case import modules_to_import
@@ -23,7 +24,6 @@ from boostdrift.running.worker.failures import Failure
 from boostdrift.support.files import write
 from boostdrift.support.threads import map_at_once
 
-OTHER_PREDICTIONS = "the predictions of other models"
 PREDICTIONS = re.compile(r"(?m)^.*\.(predictions|labels) checksum = .*$")
 
 

@@ -26,7 +26,7 @@ ECOSYSTEMS = {
     **dict.fromkeys(("requirements.txt", "pyproject.toml"), "pip"),
 }
 # Environments are left out. They are large, and uv rebuilds them in seconds.
-CACHED = ("uv", "boostdrift/fits", "boostdrift/resolutions")
+CACHED = ("uv", "boostdrift-cache/fits", "boostdrift-cache/resolutions")
 UNKNOWN_ORIGIN = "boostdrift @ git+URL@COMMIT"
 
 

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import filterfalse, islice, zip_longest
 
-from boostdrift.commands.findings import MetricChange, OutputChange
+from boostdrift.commands.findings import MOST_CHANGES, PRINTED, MetricChange, OutputChange
 from boostdrift.commands.output.control import Leeway
 from boostdrift.commands.output.lines import NUMBER, Words, is_running_time
 from boostdrift.commands.output.metric_files import named_numbers
-from boostdrift.commands.output.reading import LOGGED, PRINTED, Output
+from boostdrift.commands.output.reading import LOGGED, Output
 from boostdrift.commands.output.reprs import with_plain_arrays, without_model_settings
 from boostdrift.commands.process.running import COLOURS
 
@@ -27,7 +27,7 @@ WARNING = re.compile(
     r"^.{1,300}?\.py:\d+: (?:\w*Warning|ChainedAssignmentError): (?:.*\n){1,30}?  \S.*",
     re.MULTILINE,
 )
-MOST_CHANGES, MOST_ALIGNED, LONGEST_LINE = 50, 400, 300
+MOST_ALIGNED, LONGEST_LINE = 400, 300
 MISSING_FILE = "[the whole file]"
 Pair = tuple[int | None, int | None]
 

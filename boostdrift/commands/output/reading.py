@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from boostdrift.commands.findings import PRINTED
 from boostdrift.commands.output.written import is_for_viewing, read_text
 from boostdrift.commands.process.running import Finished
 from boostdrift.support.files import file_digest, text_digest
 from boostdrift.support.listing import is_excluded
 
-PRINTED, LOGGED = "output", "stderr"
+LOGGED = "stderr"
 # Beyond this many characters, further files are compared by their digests.
 MOST_TEXT = 2**23
 

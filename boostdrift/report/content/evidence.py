@@ -1,5 +1,6 @@
 """Sentences on what was seen of one finding, and on what caused it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from boostdrift.check.findings import (
@@ -10,7 +11,7 @@ from boostdrift.check.findings import (
     ProbeFinding,
     SavedFinding,
 )
-from boostdrift.commands.findings import InputChanges
+from boostdrift.commands.findings import MOST_CHANGES, InputChanges
 from boostdrift.report.blocks import Code, Text, joined, names
 from boostdrift.report.content.subjects import Finding
 from boostdrift.report.wording import (
@@ -199,7 +200,10 @@ def _movement(case: CaseFinding) -> str:
 def _output(command: CommandFinding) -> Text:
     if not command.output:
         return ""
-    return f"{counted(len(command.output), 'line')} changed, in ", output_sources(command), "."
+    # Only the first lines of each source are kept.
+    is_cut = max(Counter(change.source for change in command.output).values()) >= MOST_CHANGES
+    count = ("At least " if is_cut else "") + counted(len(command.output), "line")
+    return f"{count} changed, in ", output_sources(command), "."
 
 
 def output_sources(command: CommandFinding) -> Text:
