@@ -76,4 +76,4 @@ def test_a_check_prints_what_is_shown(folder, command, shown):
 
 
 def _without_figures(text):
-    return re.sub(r"[\d.]+%|\d\.\d{4,}", "N", text)
+    return re.sub(r"\d+ of \d+ packages|[\d.]+%|\d\.\d{4,}", "N", text)

@@ -189,8 +189,7 @@ def test_the_time_limit_ends_a_command(start, top):
 def test_all_processes_end_when_boostdrift_is_killed(tmp_path, top, environment, daemon):
     code = f"""if True:
         from pathlib import PosixPath
-        from boostdrift.commands.errors import last_error
-from boostdrift.commands.process.running import run_command
+        from boostdrift.commands.process.running import run_command
         from boostdrift.running.folders import ScratchCopies
         from boostdrift.sides.files import workspace_tree
         with ScratchCopies(workspace_tree(), None, {tmp_path / "scratch"!r}, 1).lease() as place:

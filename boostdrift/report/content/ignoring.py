@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from boostdrift.check.findings import CommandFinding, Comparison
-from boostdrift.check.ids import lasting_id
 from boostdrift.commands.findings import NOT_FILES
 from boostdrift.report.blocks import Block, Line, Listing
 from boostdrift.report.wording import as_yaml
@@ -39,7 +38,7 @@ def _globs(command: CommandFinding, project: str) -> list[str]:
     globs = []
     for change in command.output:
         if change.source not in NOT_FILES:
-            globs.append(lasting_id(posixpath.relpath(change.source, project)))
+            globs.append(glob.escape(posixpath.relpath(change.source, project)))
             continue
         # A comment on a pull request has no lines. A line without words would match any other.
         for line in filter(None, [change.old, change.new]):
