@@ -64,8 +64,8 @@ def _retraining(found: Upgraded) -> Iterator[Line]:
         yield Line((text, names(found.retrain), "."), "Warning")
     for each in found.held:
         saved = [fault.place or "" for fault in each.faults if fault.subject == "saved model"]
-        # Retraining does not help where the command itself stops.
-        if saved and all(fault.reason != "broken" for fault in each.faults):
+        # Retraining does not help where the command stops, or trains a worse model.
+        if saved and all(fault.reason not in ("broken", "worse") for fault in each.faults):
             release = f"{each.package} {each.blocked}"
             yield Line((f"To move to {release}, you must retrain: ", names(saved), "."))
 
