@@ -117,13 +117,13 @@ class Upgrading:
         passed, blocked = [passing], {failing: list(faults)}
 
         def beside_the_held(version: str) -> Side | None:
-            """None if it does not install, or only by pushing a held package further back."""
+            """None if it does not install, or only by moving a package that is already held."""
             side = with_release(passing, name, version)
             if isinstance(side, str):
                 return None
             before, after = passing.lock.versions, side.lock.versions
             held = self._held.keys() & before.keys() & after.keys() - {name}
-            return None if any(_is_older(after[each], before[each]) for each in held) else side
+            return None if any(after[each] != before[each] for each in held) else side
 
         def fails(version: str) -> bool | None:
             if (side := beside_the_held(version)) is None:

@@ -74,7 +74,7 @@ def _next_steps(found: Upgraded) -> Iterator[Line]:
     if found.files and found.dry_run:
         yield Line(f"run this again without --dry-run to write {listed(found.files)}.", "Next")
     elif found.files:
-        yield Line(f"commit {listed(found.files)}, and install from it.", "Next")
+        yield Line(f"commit {listed(found.files)}, and install the new lock.", "Next")
     if found.held:
         pin = f"{found.held[0].package}=={found.held[0].blocked}"
         command = steps.command_line(["try", pin], found.check)
