@@ -16,6 +16,8 @@ Verdict = Literal[
 ]  # fmt: skip
 BY_SEVERITY: tuple[Verdict, ...] = get_args(Verdict)
 UNCHANGED: tuple[Verdict, ...] = ("identical", "rounding")
+# The models that one line fits are judged together, each as a segment under this name.
+POOLED_MODEL = "fitted model"
 Direction = Literal["forward", "rollback"]
 # `saving` stands for a model that only the old side can save.
 SavedFormat = Literal["native", "pickle", "saving"]

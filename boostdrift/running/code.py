@@ -31,7 +31,7 @@ _FITS = (*_DATA, "study/*/**/*", "running/**/*", "sides/environments/names.py")
 GROUPS = {
     "data": (_DATA, ("fetch", "generate", "read", "split")),
     "fits": (_FITS, ("plan", "train")),
-    "report": ((*_FITS, "*/*findings.py", "report/**/*"), ("evaluate", "report")),
+    "report": ((*_FITS, "*/*findings.py", "check/ids.py", "report/**/*"), ("evaluate", "report")),
 }
 
 
@@ -60,7 +60,10 @@ def recorder_code() -> Code:
 def group_code(group: str) -> Code:
     patterns, stages = GROUPS[group]
     modules = shipped("stages")
-    return package_code(patterns) | _read([modules / f"{x}.py" for x in stages], modules.parent)
+    code = package_code(patterns) | _read([modules / f"{x}.py" for x in stages], modules.parent)
+    if "boostdrift/running/sandbox.py" in code:
+        code |= _read([_package_folder("boostdrift_recorder") / "guard.py"], PACKAGE.parent)
+    return code
 
 
 def without_other_libraries(code: Code, libraries: Iterable[str]) -> Code:

@@ -58,7 +58,7 @@ def eventful(tmp_path_factory):
         top / "project", params_with(old, **stored), params_with(new, margin=0.9, **stored)
     )
     before = contents(folder)
-    found = compare(folder, status=1, FIRST_TRY=str(top / "tried"))
+    found = compare(folder, status=1, FIRST_TRY=str(new_marks() / "tried"))
     assert contents(folder) == before
     found.folder = folder
     return found

@@ -158,6 +158,7 @@ def test_commands_that_break_or_show_no_model_never_pass_and_publish_no_secret(t
         "piped": "broken",
         "empty": "no-model",
         "dropped": "removed",
+        "secrets": "unexplained-output",
         "secrets/secrets_.py/Picky": "not-compared",
     }
     assert report.commands["piped"]["error_at"] == "broken.py:3"

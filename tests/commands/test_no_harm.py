@@ -60,7 +60,8 @@ def users_own(tmp_path):
 def test_writes_by_absolute_path_land_in_a_view_that_is_thrown_away(tmp_path, protection):
     folder, given = users_files(tmp_path, WRITES)
     before = users_own(tmp_path)
-    compare_under(protection, folder, status=0, **given)
+    report = compare_under(protection, folder, status=0, **given)
+    assert report.json["protection"] == "namespaces" and "in Linux namespaces" in report.markdown
     assert users_own(tmp_path) == before
 
 
@@ -90,7 +91,8 @@ for attempt in (
 def test_without_namespaces_pythons_writes_are_refused(tmp_path):
     folder, given = users_files(tmp_path, REFUSED)
     before = users_own(tmp_path)
-    compare_under("guard", folder, status=0, AROUND=str(tmp_path), **given)
+    report = compare_under("guard", folder, status=0, AROUND=str(tmp_path), **given)
+    assert report.json["protection"] == "guard" and "forbids Linux namespaces" in report.markdown
     assert users_own(tmp_path) == before
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from math import inf, isfinite
 
 from boostdrift.check.decision.estimates import Estimate, estimate
-from boostdrift.check.evidence.scores import POOLED_MODEL, PairedScores
-from boostdrift.check.findings import BY_SEVERITY, MeasureFinding, Reason, Verdict
+from boostdrift.check.evidence.scores import PairedScores
+from boostdrift.check.findings import BY_SEVERITY, POOLED_MODEL, MeasureFinding, Reason, Verdict
 
 FIRST_LOOK = 5
 SHARE_OF_SKILL = 0.1

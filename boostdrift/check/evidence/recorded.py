@@ -12,11 +12,11 @@ from boostdrift.check.evidence.model_pairs import compare_models, on_training_ro
 from boostdrift.check.evidence.observations import Observation
 from boostdrift.check.evidence.own_moves import moves_beyond_refits
 from boostdrift.check.evidence.replicates import Replicates, Stopping, replicate
-from boostdrift.check.evidence.scores import POOLED_MODEL
 from boostdrift.check.evidence.stand_ins import choose_stand_ins
 from boostdrift.check.evidence.tuning import hold_tuned_settings
 from boostdrift.check.evidence.twins import tested_twins
 from boostdrift.check.evidence.values import CaseEvidence, Doubt, Runs
+from boostdrift.check.findings import POOLED_MODEL
 from boostdrift.commands.recorded_case import RecordedCase
 from boostdrift.commands.recording.held_out import is_held_out
 from boostdrift.commands.recording.inputs import prediction_inputs_changed

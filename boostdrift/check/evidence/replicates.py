@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from boostdrift.check.evidence.scores import POOLED_MODEL, PairedScores, ScoreSheet
+from boostdrift.check.evidence.scores import PairedScores, ScoreSheet
 from boostdrift.check.evidence.values import Doubt
+from boostdrift.check.findings import POOLED_MODEL
 from boostdrift.data.folds import Layout
 from boostdrift.running.calls import Call
 from boostdrift.running.fits import Fit, Measured

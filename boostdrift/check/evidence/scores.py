@@ -15,8 +15,6 @@ from boostdrift.tasks.standing import Role, TestedOn
 from boostdrift.tasks.truth import Truth
 
 MOST_LEVELS = 1000
-# Where the models of a loop are judged together, the segment column that tells them apart.
-POOLED_MODEL = "fitted model"
 
 
 @dataclass(frozen=True)

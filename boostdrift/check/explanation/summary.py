@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from boostdrift.check.decision.decide import Ruling, verdict_of
 from boostdrift.check.decision.gate import Gate, loosenings
@@ -20,6 +21,7 @@ from boostdrift.check.explanation.probes import probe_cause, probe_finding
 from boostdrift.check.findings import Cause, Comparison, ProbeFinding, SavedFinding, SavedOrigin
 from boostdrift.check.session import Session
 from boostdrift.commands.cached_files import notes_on_files
+from boostdrift.running.mounts import namespaces_work
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.scoring import loosened_measures
 from boostdrift.support.lists import some
@@ -62,6 +64,8 @@ def summarise(
         removed=[concern.id for concern in ruling.concerns if concern.reason == "removed"],
         unjudged_files=sides.unjudged_files,
         notes=list(_notes(sides, observed, ruling, session)),
+        protection=_protection(observed),
+        project=sides.new.tree.project,
     )
 
 
@@ -91,6 +95,14 @@ def with_causes(
         probes=_probe_findings(probes, causes, observed),
         notes=[*data_notes(declared, sides, runner), *found.notes],
     )
+
+
+def _protection(observed: Observed) -> Literal["namespaces", "guard"] | None:
+    if not (
+        observed.commands or any(seen.case and seen.case.runs_team_code for seen in observed.cases)
+    ):
+        return None
+    return "namespaces" if namespaces_work() else "guard"
 
 
 def _probe_findings(

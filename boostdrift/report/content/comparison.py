@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from boostdrift.check.findings import UNCHANGED, CommandFinding, Comparison
+from boostdrift.check.findings import UNCHANGED, CommandFinding, Comparison, SavedFinding
 from boostdrift.report.blocks import (
     Block,
     Headline,
@@ -16,7 +16,8 @@ from boostdrift.report.blocks import (
     plain,
 )
 from boostdrift.report.content import details, evidence, steps
-from boostdrift.report.content.notices import notices, scope_caveats, sides
+from boostdrift.report.content.ignoring import OUTPUT_REASONS, ignore_step
+from boostdrift.report.content.notices import notices, protection, scope_caveats, sides
 from boostdrift.report.content.reasons import ADVICE
 from boostdrift.report.content.subjects import Change, Group, groups, loss, moved_along
 from boostdrift.report.wording import amount, counted, grouped
@@ -34,7 +35,7 @@ def comparison_report(found: Comparison) -> Report:
         for group in others:
             label = "Also failing" if group.members[0][0].decision == "fail" else "Also to review"
             summary += [Line(_claim(group), label), *_reasons(group), steps.next_step(group, False)]
-        summary += [*steps.accept_step(found, standing), *notices(found)]
+        summary += [*steps.accept_step(found, standing), *ignore_step(found), *notices(found)]
     elif found.decision != "pass":
         raise ValueError(f"The decision is {found.decision}, but no concern gives the reason.")
     else:
@@ -44,7 +45,7 @@ def comparison_report(found: Comparison) -> Report:
             _after_pass(found),
         ]
     headline = Headline(found.decision, claim, list(_caveats(found)))
-    return Report(headline, [*summary, sides(found)], details.sections(found))
+    return Report(headline, [*summary, sides(found), *protection(found)], details.sections(found))
 
 
 def about_pass(found: Comparison) -> list[Block]:
@@ -80,11 +81,20 @@ def _reasons(group: Group) -> Iterator[Block]:
     ]
     yield from _lines(seen, "")
     for concern, finding in group.members[:MOST_LINES]:
-        if concern.reason == "output" and isinstance(finding, CommandFinding):
+        if (
+            concern is last[concern.id]
+            and concern.reason in OUTPUT_REASONS
+            and isinstance(finding, CommandFinding)
+        ):
             yield details.output_lines(finding, MOST_LINES)
         elif isinstance(finding, CommandFinding) and finding.old_output:
             yield from (Line("The old side's output ends with:"), Listing(finding.old_output))
     yield from _lines([(case.id, joined(evidence.causes(case))) for case in group.cases], "Cause")
+    if any(isinstance(own, SavedFinding) and own.verdict == "changed" for _, own in group.members):
+        # A saved model is given the new side's rows, so these may be why it predicts differently.
+        changed = [(x.id, x.inputs) for x in group.found.cases if x.inputs]
+        said = [(name, joined(evidence.input_changes(inputs))) for name, inputs in changed]
+        yield from _lines(said, "Its inputs")
 
 
 def _lines(said: list[tuple[str, Text]], label: str) -> Iterator[Line]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from boostdrift.check.findings import CaseFinding, Comparison, Concern
+from boostdrift.check.findings import POOLED_MODEL, CaseFinding, Comparison, Concern
 from boostdrift.report.blocks import Line, Text, joined, names
 from boostdrift.report.content import evidence
 from boostdrift.report.content.probes import probe_summary
@@ -13,6 +13,8 @@ def notices(found: Comparison) -> Iterator[Line]:
     yield from _saved_models(found)
     yield from _decisions(found.cases)
     small = [x.segment for case in found.cases for x in case.measures if x.too_small and x.segment]
+    # The models of a loop are segments too, but the team never asked for them.
+    small = [segment for segment in small if not segment.startswith(f"{POOLED_MODEL}=")]
     if small:
         yield Line(("These segments have too few rows to tell: ", names(dict.fromkeys(small)), "."))
     yield from _commands(found)
@@ -55,6 +57,17 @@ def sides(found: Comparison) -> Line:
     return Line(
         f"Compared {before} (the old side) with {after} (the new side), using {using}.", minor=True
     )
+
+
+def protection(found: Comparison) -> Iterator[Line]:
+    if found.protection == "namespaces":
+        yield Line("Your code ran isolated in Linux namespaces.", minor=True)
+    elif found.protection == "guard":
+        yield Line(
+            "This machine forbids Linux namespaces, so your code ran under a guard that stops only "
+            "Python's own writes and connections.",
+            minor=True,
+        )
 
 
 def _saved_models(found: Comparison) -> Iterator[Line]:
