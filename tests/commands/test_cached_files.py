@@ -268,4 +268,5 @@ def test_outputs_that_dvc_makes_again_need_no_trial(tmp_path, monkeypatch, start
     save(folder, {})
     put(folder, {"RELEASE.md": "harmless"})
     found = check_here(folder, monkeypatch, "HEAD", "dvc", "repro")
-    assert (found.passed, found.notes, len(started)) == (True, [], 2)
+    assert (found.passed, len(started)) == (True, 2)
+    assert found.notes == ["These written files were not compared: dvc.lock."]

@@ -49,7 +49,10 @@ def test_a_file_in_use_cannot_follow_inputs_that_change_their_scale(tmp_path):
     git(folder, "branch", "-f", "main")
     put(folder, {"RELEASE.md": "new"})
     report = compare(folder, None, status=1)
-    assert report.reasons == {"saved/a/models/live.joblib": "saved-changed"}
+    assert report.reasons == {
+        "saved/a/models/live.joblib": "saved-changed",
+        "saved/a/models/m.joblib": "retrain",
+    }
 
 
 TOO_TIMID = """

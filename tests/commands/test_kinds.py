@@ -62,12 +62,15 @@ X = X.round(4) if NEW else X
 for shop in range(200):
     Ridge().fit(X, y + shop)
 
+# An answer that moves sends a real search to other settings, as the sign of this one does here.
+centred = X - X.mean() + (-1e-4 if NEW else 1e-4)
+lucky = int(Ridge().fit(centred, y - y.mean()).intercept_ > 0)
+
 def objective(trial):
-    # A score that moves sends a real search to other settings, as NEW does here.
-    alpha = trial.suggest_float("alpha", 0.001, 0.2) + 0.5 * (NEW and trial.number > 5)
+    alpha = trial.suggest_float("alpha", 0.001, 0.2) + 0.5 * (lucky and trial.number > 5)
     return make_pipeline(StandardScaler(), Lasso(alpha)).fit(X[:400], y[:400]).score(X, y)
 
-optuna.create_study(direction="maximize").optimize(objective, n_trials=12 + NEW)
+optuna.create_study(direction="maximize").optimize(objective, n_trials=12 + lucky)
 joblib.dump(Ridge().fit(X, y), "model.joblib")
 """
 
@@ -77,8 +80,8 @@ def test_loops_of_models_that_move_harmlessly_pass_after_a_few_refits(tmp_path):
     folder = team(tmp_path, {"train.py": script(LOOPS), "requirements.txt": pins("optuna")})
     report = compare(folder, status=0)
     command = report.commands["python train.py"]
-    assert (command["models"], command["moved"], command["refitted"]) == (213, 213, 10)
-    assert command["repeatable"] and report.cases["train.py/Ridge-201"]["replicates"]
+    assert (command["models"], command["moved"], command["refitted"]) == (214, 214, 10)
+    assert command["repeatable"] and report.cases["train.py/Ridge-202"]["replicates"]
 
 
 UNSOUND = """

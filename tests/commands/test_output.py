@@ -182,6 +182,12 @@ def test_a_new_xgboost_setting_counts_only_if_it_has_a_value(write):
     assert changes(write(old), write(old | {"max_depth": 3})) != []
 
 
+@given(st.uuids(), st.uuids())
+def test_a_random_id_is_no_change_even_if_its_start_reads_as_a_number(first, second):
+    ids = first, "35e19145-e454-4971-86e2-909811ce8aa2", second
+    assert first == second or changes(*(f"study no-name-{name}" for name in ids)) == []
+
+
 def test_files_are_matched_across_run_ids_and_a_missing_one_shows():
     old, again = (Output({f"runs/{run}/m.txt": "auc 1", "p.csv": "id"}) for run in (11, 12))
     new = Output({"runs/13/m.txt": "auc 2"})

@@ -33,7 +33,7 @@ def train_once(folder):
 @pytest.mark.quick
 def test_pandas_3_loses_the_text_columns_of_the_example(example):
     report = check(example, "try", "pandas==3.0.0", *TRAIN, status=1)
-    assert report.reasons == {"train.py/LGBMClassifier": "worse"}
+    assert report.reasons == {"train.py/LGBMClassifier": "worse", "saved/model.joblib": "retrain"}
     lost = "4 of 9 columns no longer reach the model: carrier, origin, destination, weather."
     assert lost in report.text
 
@@ -124,7 +124,8 @@ def test_a_harmless_move_does_not_hide_an_assignment_that_pandas_3_ignores(
     assert report.cases["train.py/Ridge"]["verdict"] == "equivalent"
     line = lines.index(afterwards) + 1
     assert f"the chained assignment at train.py:{line - 2}" in report.text
-    assert (f"after the predictions, at train.py:{line}." in report.text) == bool(status)
+    assert (f", train.py:{line}." in report.text) == bool(status)
+    assert ("the new side differs in limits.csv" in report.text) == bool(status)
     assert ("as --verbose shows: limits.csv" in report.text) != bool(status)
 
 

@@ -34,7 +34,7 @@ def test_the_wheel_is_light_and_judges_the_example(light, flights):
     assert sum(file.stat().st_size for file in files) < 300e6
     commit(flights)
     output = run(flights, light / "bin/boostdrift", "try", "pandas==3.0.0", *TRAIN, status=1)
-    assert "Log loss is" in output and "no longer reach the model" in output
+    assert "AUC is" in output and "no longer reach the model" in output
 
 
 def test_without_the_extra_a_table_gets_a_project_that_can_be_checked(light, tmp_path):

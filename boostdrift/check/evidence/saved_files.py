@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from boostdrift.check.evidence.closeness import closeness, farthest, message_of, status_of
+from boostdrift.check.evidence.closeness import (
+    closeness,
+    farthest,
+    message_of,
+    relative_move,
+    status_of,
+)
 from boostdrift.check.evidence.commands import CommandObservation
+from boostdrift.check.evidence.exports import ROUNDING_GAP
 from boostdrift.check.evidence.observations import SavedObservation
 from boostdrift.check.evidence.saved_values import load_file
 from boostdrift.check.evidence.values import Runs, SavedEvidence, SavedRole
@@ -100,7 +107,9 @@ def _transfer(
             on_loader = load(loader, on_saver["rows"])
         if is_forward and seen.prepares_rows_differently and _runs(on_saver, on_loader).agree:
             # Wherever it is deployed, it will get its rows as the new side prepares them.
-            on_loader = load(loader, {}, new.recording)
+            on_new_rows = load(loader, {}, new.recording)
+            if file.role != "written" or not _is_rounding(on_saver, on_new_rows):
+                on_loader = on_new_rows
     loaded = [x for x in (on_saver, on_loader) if not isinstance(x, Failure)]
     form: SavedFormat = loaded[0]["format"] if loaded else "pickle"
     runs = _runs(on_saver, on_loader)
@@ -109,6 +118,16 @@ def _transfer(
         runs = Runs() if sides.library_changes or on_saver.kind != "error" else runs
     evidence = SavedEvidence(name, file.direction, form, file.role, runs)
     return SavedObservation(evidence, message_of(on_loader) or message_of(on_saver), path)
+
+
+def _is_rounding(on_old_rows: Any, on_new_rows: Any) -> bool:
+    """Inputs that differ in their last digits are no reason to retrain."""
+    if isinstance(on_new_rows, Failure):
+        return False
+    before, after = on_old_rows["predictions"], on_new_rows["predictions"]
+    return before.keys() == after.keys() and all(
+        relative_move(before[place], after[place]) <= ROUNDING_GAP for place in before
+    )
 
 
 def _runs(on_saver: Any, on_loader: Any) -> Runs:

@@ -12,8 +12,9 @@ from boostdrift.commands.output.reprs import with_plain_types
 NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 UNIT = r"(?:[nuµm]?s|secs?|seconds?|m|mins?|minutes?|h|hours?)\b"
 CLOCK = r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[ T])?(\d\d?):(\d\d):(\d\d(?:[.,]\d{3,9}(?![\d.]))?)"
+# A dash before a UUID belongs to it, since the start of some reads as a negative number.
 TOKEN = re.compile(
-    rf"{CLOCK}|\b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|\d++(?:\.\d++){{2,}}"
+    rf"{CLOCK}|-?\b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|\d++(?:\.\d++){{2,}}"
     rf"|{NUMBER}(?:(?!\w)|(?={UNIT}))|\w+|\S"
 )
 IS_NUMBER, IS_UNIT, IS_CLOCK = (re.compile(x).fullmatch for x in (NUMBER, UNIT, CLOCK))

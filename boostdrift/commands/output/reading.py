@@ -50,6 +50,8 @@ def read_output(
     room, ignored = MOST_TEXT, ignored or Ignored()
     # Metrics files are small, so they come first.
     for path in sorted(written, key=lambda path: ((top / path).stat().st_size, path)):
+        if ".egg-info/" in path:
+            continue  # The check itself wrote this, when it installed the project.
         if ignored.has_file(path) or is_for_viewing(top, path):
             skipped.append(path)
         elif (text := read_text(top / path)) is None:

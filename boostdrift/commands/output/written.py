@@ -26,7 +26,7 @@ FOR_VIEWING = (
     ".lock", ".dvc", ".gitignore",
 )  # fmt: skip
 TOOL_FOLDERS = re.compile(
-    r"(^|/)(catboost_info|joblib|mlruns|mlartifacts|wandb|dvc_plots|[^/]+\.egg-info|\.[^/]+)/"
+    r"(^|/)(catboost_info|joblib|mlruns|mlartifacts|wandb|dvc_plots|\.[^/]+)/"
     r"|\.tfevents\."
 )
 SQLITE_START = b"SQLite format 3\0"
