@@ -11,10 +11,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from boostdrift.commands.command import CommandRun, PairedCommand
+from boostdrift.commands.command import PairedCommand
 from boostdrift.commands.command_runs import CommandRuns
 from boostdrift.commands.obstacles import notes_on_isolation, require_unhindered
 from boostdrift.commands.process.running import CannotRun
+from boostdrift.commands.run import CommandRun
 from boostdrift.running.mounts import home_and_temporary_folders
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.side import Side

@@ -4,8 +4,9 @@ from dataclasses import replace
 from threading import Event, Lock
 from typing import Literal
 
-from boostdrift.commands.command import CommandRun, PairedCommand, run_on
+from boostdrift.commands.command import PairedCommand
 from boostdrift.commands.recording.recorder import Replay
+from boostdrift.commands.run import CommandRun, run_on
 from boostdrift.sides.pair import Sides
 from boostdrift.sides.side import Side
 from boostdrift.support.threads import map_at_once

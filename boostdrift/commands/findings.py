@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 # This many changed lines are kept of each source.
 MOST_CHANGES = 50
+# This stands for the old line where the new side does not write a file at all.
+MISSING_FILE = "[the whole file]"
 # The sources of output that are no files.
 PRINTED, OTHER_PREDICTIONS = NOT_FILES = "output", "the predictions of other models"
 

@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from boostdrift.commands.command import CommandRun, PairedCommand
+from boostdrift.commands.command import PairedCommand
+from boostdrift.commands.run import CommandRun
 from boostdrift.running.mounts import namespaces_work
 from boostdrift.sides.pair import Sides
 from boostdrift.support.errors import UserError

@@ -9,8 +9,9 @@ from boostdrift.check.check import run_check
 from boostdrift.check.choosing import revision_and_workspace
 from boostdrift.commands import command_runs
 from boostdrift.commands.cached_files import MOST_GROUPS, notes_on_files, without_caches
-from boostdrift.commands.command import pair_commands, run_on
+from boostdrift.commands.command import pair_commands
 from boostdrift.commands.command_runs import CommandRuns
+from boostdrift.commands.run import run_on
 from boostdrift.sides.request import Request
 from boostdrift.support.scratch import scratch_folder
 from tests.checkouts import put, save

@@ -12,13 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
-from boostdrift.commands.findings import MetricChange, OutputChange
-from boostdrift.commands.output.changes import (
-    MISSING_FILE,
-    metric_changes,
-    not_compared,
-    output_changes,
-)
+from boostdrift.commands.findings import MISSING_FILE, MetricChange, OutputChange
+from boostdrift.commands.output.changes import metric_changes, not_compared, output_changes
 from boostdrift.commands.output.lines import Words
 from boostdrift.commands.output.reading import Output, read_output
 from boostdrift.commands.process.running import Finished

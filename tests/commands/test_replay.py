@@ -7,7 +7,8 @@ import pytest
 
 from boostdrift.check.check import run_check
 from boostdrift.check.choosing import revision_and_workspace
-from boostdrift.commands import command, command_runs
+from boostdrift.commands import command_runs
+from boostdrift.commands import run as one_run
 from boostdrift.sides.request import Request
 from boostdrift.support.scratch import scratch_folder
 from tests.checkouts import git, put, save
@@ -269,7 +270,7 @@ def test_an_export_must_match_its_own_model(tmp_path, shift, runtime):
 @pytest.mark.parametrize("seed", range(8))
 def test_losing_a_part_of_the_recording_never_makes_a_harm_pass(tmp_path, monkeypatch, seed):
     """Each run loses some of its events, of its kept answers, or all of one of them."""
-    chance, read_recording, run_on = random.Random(seed), command.read_recording, command.run_on
+    chance, read_recording, run_on = random.Random(seed), one_run.read_recording, one_run.run_on
     share = chance.choice([0.2, 0.5, 1])
 
     def read_damaged(folder):
@@ -286,7 +287,7 @@ def test_losing_a_part_of_the_recording_never_makes_a_harm_pass(tmp_path, monkey
         is_control = len(arguments) > 5 and arguments[5].control
         return replace(run, error="lost") if is_control and chance.random() < share else run
 
-    monkeypatch.setattr(command, "read_recording", read_damaged)
+    monkeypatch.setattr(one_run, "read_recording", read_damaged)
     monkeypatch.setattr(command_runs, "run_on", run_or_lose_the_control)
     harm = {"scaled.csv": HARMS["scaled.csv"]}
     monkeypatch.chdir(team(tmp_path, {"train.py": writing(harm, True)}))

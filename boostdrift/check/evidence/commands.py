@@ -8,7 +8,7 @@ from boostdrift.check.evidence.model_pairs import match_models
 from boostdrift.check.evidence.observations import Observation
 from boostdrift.check.evidence.outputs import observe_output
 from boostdrift.check.evidence.values import CaseEvidence, CommandEvidence, Doubt, Runs, Status
-from boostdrift.commands.command import CommandRun, PairedCommand
+from boostdrift.commands.command import PairedCommand
 from boostdrift.commands.command_runs import CommandRuns
 from boostdrift.commands.findings import OutputChange
 from boostdrift.commands.obstacles import files_read_in_checkout
@@ -16,6 +16,7 @@ from boostdrift.commands.output.changes import not_compared
 from boostdrift.commands.recorded_case import RecordedCase
 from boostdrift.commands.recording.models import RecordedModel
 from boostdrift.commands.recording.recorder import read_from_models
+from boostdrift.commands.run import CommandRun
 from boostdrift.running.runner import Runner
 from boostdrift.sides.pair import Sides
 from boostdrift.support.lists import some

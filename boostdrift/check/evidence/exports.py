@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from boostdrift.check.evidence.values import Doubt
-from boostdrift.commands.command import CommandRun
 from boostdrift.commands.output.control import ALLOWANCE
+from boostdrift.commands.run import CommandRun
 from boostdrift.running.calls import Call
 from boostdrift.running.runner import Runner
 from boostdrift.running.worker.failures import Failure

@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from boostdrift.check.evidence.exports import compare_exports
 from boostdrift.check.evidence.saved_values import whole_outputs
 from boostdrift.check.evidence.values import Doubt
-from boostdrift.commands.command import CommandRun, PairedCommand
+from boostdrift.commands.command import PairedCommand
 from boostdrift.commands.command_runs import CommandRuns
-from boostdrift.commands.findings import PRINTED, OutputChange
-from boostdrift.commands.output.changes import MISSING_FILE, output_changes
+from boostdrift.commands.findings import MISSING_FILE, PRINTED, OutputChange
+from boostdrift.commands.output.changes import output_changes
 from boostdrift.commands.output.lines import Words
+from boostdrift.commands.run import CommandRun
 from boostdrift.running.runner import Runner
 from boostdrift.support.lists import some
 from boostdrift.support.threads import at_once

@@ -19,8 +19,8 @@ from boostdrift.check.evidence.observations import SavedObservation
 from boostdrift.check.evidence.saved_values import load_file
 from boostdrift.check.evidence.values import Runs, SavedEvidence, SavedRole
 from boostdrift.check.findings import Direction, SavedFormat
-from boostdrift.commands.command import CommandRun
 from boostdrift.commands.recording.models import Recording
+from boostdrift.commands.run import CommandRun
 from boostdrift.running.runner import Runner
 from boostdrift.running.worker.failures import Failure
 from boostdrift.sides.pair import Sides

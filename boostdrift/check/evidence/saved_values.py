@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from boostdrift.commands.command import CommandRun
 from boostdrift.commands.findings import OTHER_PREDICTIONS
 from boostdrift.commands.output.reading import Output
 from boostdrift.commands.output.written import TOOL_FOLDERS
 from boostdrift.commands.recorded_case import modules_to_import
 from boostdrift.commands.recording.models import Recording
 from boostdrift.commands.recording.recorder import saved_model_job
+from boostdrift.commands.run import CommandRun
 from boostdrift.running.calls import Call
 from boostdrift.running.runner import Runner
 from boostdrift.running.worker.failures import Failure

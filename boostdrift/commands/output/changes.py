@@ -7,7 +7,13 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import filterfalse, islice, zip_longest
 
-from boostdrift.commands.findings import MOST_CHANGES, PRINTED, MetricChange, OutputChange
+from boostdrift.commands.findings import (
+    MISSING_FILE,
+    MOST_CHANGES,
+    PRINTED,
+    MetricChange,
+    OutputChange,
+)
 from boostdrift.commands.output.control import Leeway
 from boostdrift.commands.output.lines import NUMBER, Words, is_running_time
 from boostdrift.commands.output.metric_files import named_numbers
@@ -28,7 +34,6 @@ WARNING = re.compile(
     re.MULTILINE,
 )
 MOST_ALIGNED, LONGEST_LINE = 400, 300
-MISSING_FILE = "[the whole file]"
 Pair = tuple[int | None, int | None]
 
 

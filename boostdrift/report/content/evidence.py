@@ -11,7 +11,7 @@ from boostdrift.check.findings import (
     ProbeFinding,
     SavedFinding,
 )
-from boostdrift.commands.findings import MOST_CHANGES, InputChanges
+from boostdrift.commands.findings import MISSING_FILE, MOST_CHANGES, InputChanges
 from boostdrift.report.blocks import Code, Text, joined, names
 from boostdrift.report.content.subjects import Finding
 from boostdrift.report.wording import (
@@ -200,6 +200,8 @@ def _movement(case: CaseFinding) -> str:
 def _output(command: CommandFinding) -> Text:
     if not command.output:
         return ""
+    if all(change.old == MISSING_FILE for change in command.output):
+        return "Only the old side writes ", output_sources(command), "."
     # Only the first lines of each source are kept.
     is_cut = max(Counter(change.source for change in command.output).values()) >= MOST_CHANGES
     count = ("At least " if is_cut else "") + counted(len(command.output), "line")
