@@ -62,7 +62,8 @@ def group_code(group: str) -> Code:
     modules = shipped("stages")
     code = package_code(patterns) | _read([modules / f"{x}.py" for x in stages], modules.parent)
     if "boostdrift/running/sandbox.py" in code:
-        code |= _read([_package_folder("boostdrift_recorder") / "guard.py"], PACKAGE.parent)
+        recorder = _package_folder("boostdrift_recorder")
+        code |= _read([recorder / "guard.py"], recorder.parent)
     return code
 
 

@@ -1,6 +1,7 @@
 """A model that moved explains what follows from its answers or its inside, and nothing else."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -212,9 +213,7 @@ def test_the_printed_ignore_entry_works_once_it_is_merged(tmp_path):
     folder = team(tmp_path, {"train.py": script(text)})
     report = compare(folder, status=1)
     assert "file size" not in report.markdown
-    lines = report.text.splitlines()
-    start = next(at for at, line in enumerate(lines) if line.strip() == "commands:")
-    settings = "\n".join(line[4:] for line in lines[start : start + 4])
+    settings = re.search(r"never matters.*?(commands: .*\})", report.text)[1]
     save(
         folder,
         {"RELEASE.md": "old", "boostdrift.yaml": "commands: {train: {run: python train.py}}"},

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from boostdrift.check.findings import CommandFinding, Comparison
 from boostdrift.commands.findings import NOT_FILES
-from boostdrift.report.blocks import Block, Line, Listing
+from boostdrift.report.blocks import Block, Code, Line
 from boostdrift.report.wording import as_yaml
 
 OUTPUT_REASONS = ("output", "unexplained-output")
@@ -21,16 +21,10 @@ def ignore_step(found: Comparison) -> Iterator[Block]:
         globs = _globs(command, found.project) if command.id in blocked else []
         if 0 < len(globs) <= MOST_GLOBS:
             name = "train" if command.id == command.run else command.id
+            options = f"run: {as_yaml(command.run)}, ignore: [{', '.join(map(as_yaml, globs))}]"
+            entry = Code(f"commands: {{{as_yaml(name)}: {{{options}}}}}")
             yield Line(
-                f"If this output never matters, first merge this into {found.settings_file}:"
-            )
-            yield Listing(
-                [
-                    "commands:",
-                    f"  {as_yaml(name)}:",
-                    f"    run: {as_yaml(command.run)}",
-                    f"    ignore: [{', '.join(map(as_yaml, globs))}]",
-                ]
+                (f"If this output never matters, first merge into {found.settings_file}: ", entry)
             )
 
 
