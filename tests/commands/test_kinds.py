@@ -206,7 +206,7 @@ def test_models_are_seen_through_dvc_uv_and_a_notebook(tmp_path):
         "train.ipynb": json.dumps(notebook),
         "dvc.yaml": "stages: {train: {cmd: python train.py, deps: [train.py]}}",
         ".dvc/config": "[core]\nanalytics = false\ncheck_update = false",
-        ".dvc/.gitignore": "/tmp\n/cache",
+        ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
         "boostdrift.yaml": LAUNCHERS,
         "requirements.txt": pins("papermill", "ipykernel"),
     }
