@@ -17,8 +17,9 @@ pytestmark = pytest.mark.upgrades
 
 RELEASES = {
     "3.8": "xgboost==1.7.6 lightgbm==3.3.5 catboost==1.2 scikit-learn==1.0.2 pandas==1.3.5 "
-    "numpy==1.21.6 polars",
-    "3.13": "xgboost-cpu lightgbm catboost scikit-learn pandas polars pyarrow papermill ipykernel",
+    "numpy==1.21.6 polars optuna",
+    "3.13": "xgboost-cpu lightgbm catboost scikit-learn pandas polars pyarrow papermill ipykernel "
+    "optuna",
     "3.12": "lightgbm",
 }
 COLUMNS = """
